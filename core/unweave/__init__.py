@@ -1,0 +1,1 @@
+"""Blind audio source separation."""
