@@ -1,0 +1,23 @@
+"""Limits above real use. Input beyond them is refused before anything is allocated."""
+
+# Recordings
+MAX_SECONDS = 3600  # duration
+MAX_CHANNELS = 32  # microphones
+MAX_VALUES = 250_000_000  # samples × channels: 1 GB as float32
+MIN_RATE = 8_000  # Hz
+MAX_RATE = 96_000  # Hz
+
+# Models
+MAX_SOURCES = 12  # sources to separate, references to score, talkers in a room
+MAX_DIMENSION = 64  # D, the length of a multi-frame vector: channels × (1 + lags)
+MAX_ITERATIONS = 10_000  # in one run
+
+# Simulated rooms
+MIN_ROOM_SIDE = 1.0  # m
+MAX_ROOM_SIDE = 50.0  # m
+MIN_RT60 = 0.05  # s
+MAX_RT60 = 2.0  # s
+MAX_SCENE_SECONDS = 600  # duration
+MAX_SCENE_VALUES = 200_000_000  # talkers × samples × microphones: 0.8 GB as float32
+MAX_REFLECTIONS = 5_000_000  # image sources of one talker, which bound the memory
+MAX_PATHS = 200_000_000  # reflections × talkers × microphones, which bound the time
