@@ -68,6 +68,22 @@ def check_references(
     return result
 
 
+def check_clip(clip: ArrayLike, rate: float, seconds: float, what: str) -> np.ndarray:
+    """Return the first `seconds` of a talker's clip: its loudest channel, with a peak of 1."""
+    if not (isinstance(rate, Real) and limits.MIN_CLIP_RATE <= rate <= limits.MAX_CLIP_RATE):
+        raise InputError(f"{what} has a sample rate of {rate!r}. Give the rate in hertz.", "clips")
+    array = _columns(clip, what, "clips")[: int(np.ceil(seconds * rate))]
+    check_size(len(array), array.shape[1], int(rate), what, "clips")
+    signal = _Centred.of(array, what, "clips")
+    covariance, _, peaks = _statistics(signal)
+    loudest = int(covariance.diagonal().argmax())
+    if not peaks[loudest]:
+        raise InputError(
+            f"{what} is silent for its first {seconds:g} s. Trim it, or choose another.", "clips"
+        )
+    return signal.to_float32([loudest], 1 / peaks[loudest])[:, 0]
+
+
 def check_rate(rate: object, what: str = "The sample rate", setting: str = "rate") -> int:
     """Return a supported sample rate as an int."""
     value = float(rate) if isinstance(rate, Real) else np.nan
@@ -118,6 +134,14 @@ def _numeric(audio: ArrayLike, what: str, setting: str) -> np.ndarray:
         raise InputError(
             f"{what} has {array.ndim} dimensions. Pass an array (samples, channels).", setting
         )
+    return array
+
+
+def _columns(audio: ArrayLike, what: str, setting: str) -> np.ndarray:
+    """Mono or multichannel audio as (samples, channels)."""
+    array = _numeric(audio, what, setting)
+    array = array.reshape(len(array), -1)
+    _check_orientation(array, what, setting)
     return array
 
 
@@ -295,9 +319,7 @@ def _reference_rates(rates: int | Sequence[int] | None, count: int, default: int
 
 def _reference(reference: ArrayLike, rate: int, recording: Recording, what: str) -> np.ndarray:
     """One reference as mono at the recording's rate, no longer than the recording."""
-    array = _numeric(reference, what, "references")
-    array = array.reshape(len(array), -1)
-    _check_orientation(array, what, "references")
+    array = _columns(reference, what, "references")
     channel = recording.used[0] if recording.used[0] < array.shape[1] else 0
     needed = -(-len(recording.samples) * rate // recording.rate)
     signal = _Centred.of(array[:needed, channel, None], what, "references")
