@@ -1,0 +1,211 @@
+"""Where kernels keep vectors: scratch buffers, and the way to and from NumPy arrays.
+
+NumPy arrays are float32 or complex64 with frequency last, padded to whole blocks of `LANES` bins.
+A kernel gathers one block into buffers, where it stays in cache, and scatters its results back.
+A buffer is a bare pointer: `buffer[i]` is a vector, `buffer + i` the buffer from there on.
+"""
+
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
+
+from .threads import routine
+from .vectors import COMPLEX, FLOATS, LANES, REAL, TILE, VectorType, pack, shuffle, unpack
+
+Buffer = Any  # in annotations: a value of a `BufferType`
+_BYTES = ir.IntType(8).as_pointer()
+_ALIGNMENT = 4 * LANES
+
+
+class BufferType(types.Type):
+    def __init__(self, kind: VectorType) -> None:
+        self.kind = kind
+        super().__init__(f"Buffer({kind})")
+
+
+@register_model(BufferType)
+class _BufferModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, buffer: BufferType) -> None:
+        super().__init__(manager, buffer, FLOATS.as_pointer())
+
+
+def _address(builder: ir.IRBuilder, buffer: BufferType, base: Any, index: Any) -> ir.Value:
+    registers = buffer.kind.frames * buffer.kind.parts
+    return builder.gep(base, [builder.mul(index, index.type(registers))], inbounds=True)
+
+
+def _registers(builder: ir.IRBuilder, buffer: BufferType, base: Any, index: Any) -> list[ir.Value]:
+    first, count = _address(builder, buffer, base, index), buffer.kind.frames * buffer.kind.parts
+    return [builder.gep(first, [index.type(i)], inbounds=True) for i in range(count)]
+
+
+@type_callable(operator.add)
+def _type_offset(_: Any) -> Any:
+    return lambda buffer, index: buffer if isinstance(buffer, BufferType) else None
+
+
+@type_callable(operator.getitem)
+def _type_load(_: Any) -> Any:
+    return lambda buffer, index: buffer.kind if isinstance(buffer, BufferType) else None
+
+
+@type_callable(operator.setitem)
+def _type_store(_: Any) -> Any:
+    def typer(buffer: Any, index: Any, value: Any) -> Any:
+        return types.none if isinstance(buffer, BufferType) and value == buffer.kind else None
+
+    return typer
+
+
+@lower_builtin(operator.add, BufferType, types.Integer)
+def _offset(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+    return _address(builder, signature.args[0], *values)
+
+
+@lower_builtin(operator.getitem, BufferType, types.Integer)
+def _load(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+    places = _registers(builder, signature.args[0], *values)
+    return pack(builder, [[builder.load(place) for place in places]])
+
+
+@lower_builtin(operator.setitem, BufferType, types.Integer, VectorType)
+def _store(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+    for i, place in enumerate(_registers(builder, signature.args[0], *values[:2])):
+        builder.store(builder.extract_value(values[2], i), place)
+
+
+def _libc(builder: ir.IRBuilder, name: str, result: ir.Type, *values: ir.Value) -> ir.Value:
+    signature = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
+
+
+def _origin(builder: ir.IRBuilder, buffer: ir.Value) -> ir.Value:
+    """The slot just before a buffer, which remembers the unaligned address to free."""
+    return builder.gep(builder.bitcast(buffer, _BYTES.as_pointer()), [cgutils.intp_t(-1)])
+
+
+@intrinsic
+def allocate(_: Any, count: Any, kind: Any) -> Any:
+    """A zeroed buffer of `count` vectors of `kind`. The kernel must `release` it."""
+    buffer = BufferType(kind.instance_type)
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        size = cgutils.intp_t(_ALIGNMENT * buffer.kind.frames * buffer.kind.parts)
+        origin = _libc(builder, "calloc", _BYTES, builder.add(values[0], size.type(1)), size)
+        excess = builder.urem(builder.ptrtoint(origin, size.type), size.type(_ALIGNMENT))
+        start = builder.gep(origin, [builder.sub(size.type(_ALIGNMENT), excess)])
+        builder.store(origin, _origin(builder, start))
+        return builder.bitcast(start, FLOATS.as_pointer())
+
+    return buffer(types.intp, kind), emit
+
+
+@intrinsic
+def release(_: Any, buffers: Any) -> Any:
+    """Free a tuple of buffers."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        for buffer in cgutils.unpack_tuple(builder, values[0]):
+            _libc(builder, "free", ir.VoidType(), builder.load(_origin(builder, buffer)))
+
+    return types.none(buffers), emit
+
+
+@intrinsic
+def tiles(_: Any, frames: Any) -> Any:
+    """A buffer of frames, read `TILE` at a time: `tiles(s + t)[0]` is frames t to t + TILE − 1."""
+    return BufferType(VectorType(TILE, frames.kind.parts))(frames), lambda c, b, s, v: v[0]
+
+
+@intrinsic
+def zero(_: Any, kind: Any) -> Any:
+    """The vector 0, given its kind or a buffer of that kind."""
+    result = kind.kind if isinstance(kind, BufferType) else kind.instance_type
+    return result(kind), lambda context, *_: context.get_constant_null(result)
+
+
+def _element(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> list[ir.Value]:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    first = builder.bitcast(builder.gep(array.data, [values[1]]), FLOATS.as_pointer())
+    return [first, builder.gep(first, [cgutils.intp_t(1)])]
+
+
+def _kind_of(array: types.Array) -> VectorType:
+    return {types.float32: REAL, types.complex64: COMPLEX}[array.dtype]
+
+
+@intrinsic
+def read(_: Any, array: Any, index: Any) -> Any:
+    """`array.flat[index : index + LANES]` as a vector."""
+    kind = _kind_of(array)
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        places = _element(context, builder, signature, values)[: kind.parts]
+        loaded = [builder.load(place, align=4) for place in places]
+        if kind == COMPLEX:
+            orders = [list(range(part, 2 * LANES, 2)) for part in (0, 1)]
+            loaded = [shuffle(builder, loaded[0], loaded[1], order) for order in orders]
+        return pack(builder, [loaded])
+
+    return kind(array, types.intp), emit
+
+
+@intrinsic
+def write(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """`array.flat[index : index + LANES] = vector`."""
+    kind = _kind_of(array)
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        (parts,) = unpack(builder, kind, values[2])
+        if kind == COMPLEX:
+            order = [lane + part for lane in range(LANES) for part in (0, LANES)]
+            parts = [
+                shuffle(builder, parts[0], parts[1], x) for x in (order[:LANES], order[LANES:])
+            ]
+        for part, place in zip(parts, _element(context, builder, signature, values), strict=False):
+            builder.store(part, place, align=4)
+
+    return types.none(array, types.intp, kind), emit
+
+
+@routine
+def gather(array: NDArray[Any], first_bin: int, buffer: Buffer) -> None:
+    """Copy one block of bins, from all rows of `array`, into `buffer`."""
+    bins = array.shape[-1]
+    for row in range(array.size // bins):
+        buffer[row] = read(array, row * bins + first_bin)
+
+
+@routine
+def scatter(buffer: Buffer, array: NDArray[Any], first_bin: int) -> None:
+    """The reverse of `gather`."""
+    bins = array.shape[-1]
+    for row in range(array.size // bins):
+        write(array, row * bins + first_bin, buffer[row])
+
+
+@routine
+def clear(buffer: Buffer, count: int) -> None:
+    for i in range(count):
+        buffer[i] = zero(buffer)
+
+
+def zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> NDArray[Any]:
+    """An array whose last axis is rounded up to whole vectors, each on its own cache line."""
+    shape = (*shape[:-1], -(-shape[-1] // LANES) * LANES)
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + _ALIGNMENT, np.uint8)
+    start = -raw.ctypes.data % _ALIGNMENT
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def padded(array: NDArray[Any]) -> NDArray[Any]:
+    """A single-precision copy of `array`, laid out as `zeros` does."""
+    result = zeros(array.shape, np.complex64 if np.iscomplexobj(array) else np.float32)
+    result[..., : array.shape[-1]] = array
+    return result
