@@ -11,6 +11,10 @@ MAX_RATE = 96_000  # Hz
 MAX_SOURCES = 12  # sources to separate, references to score, talkers in a room
 MAX_DIMENSION = 64  # D, the length of a multi-frame vector: channels × (1 + lags)
 MAX_ITERATIONS = 10_000  # in one run
+MAX_STAGES = 100  # in one recipe
+MAX_LAG = 1_000  # frames
+MAX_FIT_BYTES = 4_000_000_000  # the working memory of the stages
+MAX_OUTPUT_VALUES = 750_000_000  # sources × samples × channels: 3 GB as float32
 
 # Simulated rooms
 MIN_ROOM_SIDE = 1.0  # m

@@ -1,0 +1,102 @@
+"""The sequences that are compared between bins, and the objective J that compares them."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from ..simd.memory import allocate, clear, padded, read, release, zero, zeros
+from ..simd.threads import Counter, Kernel, Real3, Real4, claim
+from ..simd.vectors import LANES, REAL, sum_lanes
+
+
+def activity(energies: np.ndarray, measure: str) -> np.ndarray:
+    """Sawada's power ratios (eq. 5) or Murata's envelopes, from (sources, frames, bins)."""
+    if measure == "envelope":
+        return np.sqrt(energies / (energies.max(axis=(0, 1)) + 1e-30))
+    energies = energies + (1e-10 * energies.mean(axis=(0, 1)) + 1e-30)  # silence is shared evenly
+    return energies / energies.sum(axis=0)
+
+
+def standardise(activities: np.ndarray) -> np.ndarray:
+    """Eq. 11, centred and of unit length so that a product is a correlation: (bins, N, frames)."""
+    centred = activities - activities.mean(axis=1, keepdims=True)
+    centred /= np.sqrt(np.einsum("ntf,ntf->nf", centred, centred) + 1e-8)[:, None]
+    return padded(centred.transpose(2, 0, 1))
+
+
+def assign(scores: np.ndarray) -> np.ndarray:
+    """The order with the highest total in each bin's scores (bins, sources, components)."""
+    order = scores.argmax(axis=2)
+    clashes = (1 << order).sum(axis=1) != (1 << order.shape[1]) - 1
+    for f in np.flatnonzero(clashes):
+        order[f] = linear_sum_assignment(scores[f], maximize=True)[1]
+    return order
+
+
+def as_found(bins: int, sources: int) -> np.ndarray:
+    return np.tile(np.arange(sources), (bins, 1))
+
+
+def to_matrices(order: np.ndarray) -> np.ndarray:
+    """The permutation matrices of eq. 10."""
+    return padded(order.T[:, None] == np.arange(order.shape[1])[:, None])
+
+
+def to_order(matrices: np.ndarray, bins: int) -> np.ndarray:
+    """Round to the nearest permutations."""
+    return assign(matrices[..., :bins].transpose(2, 0, 1))
+
+
+@Kernel
+def _sweep(counter: Counter, v: Real3, d: Real3, decay: float, halves: Real4) -> None:
+    """Eq. 13 with pair weights decay^(|f − g| − 1), in two halves: over g < f, and over g > f.
+
+    Each half is a recursive filter along frequency, so the cost is O(F) and not O(F²). Here the
+    lanes are frames: v is (F, N, T), d is (N, N, F) and `halves` is (2, N, N, F).
+    """
+    bins, sources, frames = v.shape
+    length = frames // LANES
+    others = allocate(sources * length, REAL)  # Σ_g weight · D(g) Ṽ_g
+    while True:
+        half = claim(counter, 1)
+        if half >= 2:
+            break
+        clear(others, sources * length)
+        for step in range(bins):
+            f = bins - 1 - step if half else step
+            for n in range(sources):
+                row = others + n * length
+                for i in range(sources):
+                    total = zero(REAL)
+                    for t in range(length):
+                        total += row[t] * read(v, (f * sources + i) * frames + t * LANES)
+                    halves[half, n, i, f] = sum_lanes(total)
+                for i in range(sources):
+                    kept, weight = 1.0 if i else decay, d[n, i, f]
+                    for t in range(length):
+                        row[t] = (
+                            row[t] * kept + read(v, (f * sources + i) * frames + t * LANES) * weight
+                        )
+    release((others,))
+
+
+class Objective:
+    """J(D) of eq. 9, with a pair of bins weighted by exp(−|f − g| / width).
+
+    It is divided by the sum of the weights and by N, which makes it a mean correlation.
+    """
+
+    def __init__(self, sequences: np.ndarray, width: float = np.inf) -> None:
+        self._sequences = sequences
+        self._decay = float(np.exp(-1 / width))
+        bins, sources, _ = sequences.shape
+        below = np.r_[0, np.cumsum(self._decay ** np.arange(bins - 1))]
+        self.weights = (below + below[::-1]).astype(np.float32)  # of each bin's pairs
+        self._halves = zeros((2, sources, sources, bins))
+
+    def __call__(self, d: np.ndarray) -> tuple[float, np.ndarray]:
+        """J, and eq. 13 divided by each bin's `weights`: (sources, components, bins), padded."""
+        _sweep(self._sequences, d, self._decay, self._halves)
+        gradient = self._halves[0] + self._halves[1]
+        value = (d * gradient).sum(dtype=float) / (len(d) * self.weights.sum(dtype=float))
+        gradient[..., : len(self.weights)] /= self.weights
+        return float(value), gradient

@@ -1,0 +1,68 @@
+"""The part of a long recording that the stages get to hear."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+_PIECE_SECONDS = 2.0
+_SLOTS = 20  # per piece, in which loudness is measured; a piece fades in and out over half of one
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Pieces of equal length, spread over a recording so that every talker has a turn in them."""
+
+    starts: tuple[int, ...]
+    piece: int  # samples in each
+    length: int  # of the recording
+
+    @classmethod
+    def choose(cls, samples: np.ndarray, rate: int, seconds: float | None) -> Self:
+        """The busiest piece of each equal part, or all of a recording that is hardly longer."""
+        if seconds is None or len(samples) <= 1.25 * seconds * rate:
+            return cls((0,), len(samples), len(samples))
+        count = int(seconds / _PIECE_SECONDS)
+        slot = int(seconds / count * rate) // _SLOTS
+        slots = samples[: len(samples) // slot * slot].reshape(-1, slot * samples.shape[1])
+        power = np.einsum("ts,ts->t", slots, slots)
+        loudness = np.log(
+            power + 1e-3 * power.mean() + 1e-30
+        )  # one bang does not make a piece busy
+        candidates = np.convolve(loudness, np.ones(_SLOTS), "valid")
+        # A part ends after its share of the sound and not of the time: silence gets no pieces.
+        sounding = np.cumsum(power > 1e-4 * power.mean())
+        ends = np.searchsorted(sounding, sounding[-1] * np.arange(1, count + 1) / count) + 1
+        starts, first = [], 0
+        for end in ends:
+            if first < len(candidates):
+                starts.append(
+                    first + int(candidates[first : max(first, end - _SLOTS) + 1].argmax())
+                )
+                first = max(end, starts[-1] + _SLOTS)
+        return cls(tuple(start * slot for start in starts), _SLOTS * slot, len(samples))
+
+    @property
+    def whole(self) -> bool:
+        return self.piece == self.length
+
+    @property
+    def samples(self) -> int:
+        return len(self.starts) * self.piece
+
+    def cut(self, signals: np.ndarray) -> np.ndarray:
+        """(..., length) to the pieces, one after another."""
+        if self.whole:
+            return signals
+        edge = np.minimum(np.arange(self.piece), np.arange(self.piece)[::-1])
+        fade = np.minimum(2 * _SLOTS * edge / self.piece, 1).astype(np.float32)
+        return np.concatenate([fade * signals[..., s : s + self.piece] for s in self.starts], -1)
+
+    def spread(self, signals: np.ndarray) -> np.ndarray:
+        """The reverse of `cut`, with silence between the pieces."""
+        if self.whole:
+            return signals
+        result = np.zeros((*signals.shape[:-1], self.length), signals.dtype)
+        for start, piece in zip(self.starts, np.split(signals, len(self.starts), -1), strict=True):
+            result[..., start : start + self.piece] = piece
+        return result

@@ -1,0 +1,1 @@
+"""Multi-frame full-rank spatial covariance analysis (Furunaga et al.)."""

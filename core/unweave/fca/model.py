@@ -1,0 +1,139 @@
+"""The parameters θ of eq. 15 in every bin, and the multi-frame Wiener filter that they define."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..problem import Whitening, reorder
+from ..simd.matrices import pack, unpack
+from ..simd.memory import padded, zeros
+from . import kernels
+from .lags import Layout, layout
+from .powers import FLOOR
+
+NEW_LAG = 0.1  # a new lag's block starts at this share of Ā's mean diagonal
+
+
+class Survey(NamedTuple):
+    """The results of `kernels.survey`."""
+
+    log_likelihood: np.ndarray
+    wanted: np.ndarray
+    given: np.ndarray
+    images: np.ndarray
+
+
+@dataclass(frozen=True)
+class FcaModel:
+    """A model of whitened spectra. The arrays have the shapes that `kernels` describes."""
+
+    x: np.ndarray
+    whitening: Whitening
+    beta: float
+    powers: np.ndarray
+    covariances: np.ndarray
+    lags: tuple[int, ...] = ()
+    share: int = 1  # the powers are equal within groups of this many bins
+
+    @property
+    def reach(self) -> int:
+        return max(self.lags, default=0)
+
+    @property
+    def frames(self) -> int:
+        return self.x.shape[1] - self.reach
+
+    @property
+    def bins(self) -> int:
+        return self.whitening.colour.shape[-1]
+
+    @property
+    def size(self) -> int:
+        """D, the length of the multi-frame vector."""
+        return len(self.x) * (1 + len(self.lags))
+
+    @property
+    def layout(self) -> Layout:
+        return layout(self.lags, len(self.x))
+
+    def with_lags(self, lags: tuple[int, ...]) -> Self:
+        """A copy for another lag set, which keeps the blocks of the lags that both have."""
+        channels, reach = len(self.x), max(lags, default=0)
+        x = zeros((channels, self.frames + reach, self.bins), np.complex64)
+        x[:, : self.frames] = self.x[:, : self.frames]
+        powers = zeros((len(self.powers), self.frames + 2 * reach, self.bins))
+        common = min(reach, self.reach)
+        powers[:, reach - common : reach + self.frames + common] = self.powers[
+            :, self.reach - common : self.reach + self.frames + common
+        ]
+        np.maximum(powers, FLOOR, out=powers)
+
+        old = unpack(self.covariances)
+        level = NEW_LAG * np.einsum("niif->nf", old).real / self.size
+        new = np.eye(channels * (1 + len(lags)), dtype="c8")[..., None] * level[:, None, None]
+        to, source = (
+            np.repeat(np.isin((0, *a), (0, *b)), channels).nonzero()[0]
+            for a, b in ((lags, self.lags), (self.lags, lags))
+        )
+        new[:, to[:, None], to] = old[:, source[:, None], source]
+        return replace(self, x=x, powers=powers, covariances=pack(new), lags=lags)
+
+    def sharing(self, share: int) -> Self:
+        """The model with its powers averaged in groups of bins, after moving their level into Ā."""
+        if self.share % share == 0:
+            return replace(self, share=share)
+        level = self.powers.mean(axis=1, keepdims=True)
+        starts = np.arange(0, self.bins, share)
+        counts = np.diff(starts, append=self.bins)
+        sums = np.add.reduceat((self.powers / level)[..., : self.bins], starts, axis=-1)
+        powers = padded(np.repeat(sums / counts.astype("f4"), counts, axis=-1))
+        np.maximum(powers, FLOOR, out=powers)
+        return replace(
+            self, powers=powers, covariances=padded(self.covariances * level), share=share
+        )
+
+    def blank_survey(self, outputs: int, statistics: bool = True) -> Survey:
+        sums = self.powers.shape if statistics else (0, 0, self.bins)
+        images = zeros((len(self.powers), outputs, *self.x.shape[1:]), np.complex64)
+        return Survey(zeros((self.bins,)), zeros(sums), zeros(sums), images)
+
+    def survey(self, into: Survey, fitted: int = 0, early: bool = False) -> None:
+        colour = padded(self.whitening.colour[: into.images.shape[1]])
+        parameters = (self.x, self.powers, self.covariances, *self.layout, self.beta)
+        kernels.survey(*parameters, fitted, colour, early, *into)
+
+    def averaged(self, survey: Survey) -> np.ndarray:
+        """A survey's images, with each frame the mean of the windows that hold it."""
+        copies = np.searchsorted((0, *self.lags), np.arange(self.frames), side="right")
+        return survey.images[:, :, : self.frames, : self.bins] * (1 / copies[:, None]).astype("f4")
+
+    def images(self, channels: int | None = None) -> np.ndarray:
+        """Eq. 21's means, summed over k: (sources, channels, frames, bins)."""
+        survey = self.blank_survey(channels or len(self.whitening.colour), statistics=False)
+        self.survey(survey)
+        return self.averaged(survey)
+
+    def early(self) -> np.ndarray:
+        """The part of `images` that arrives within a sound's own frame."""
+        survey = self.blank_survey(len(self.whitening.colour), statistics=False)
+        self.survey(survey, early=True)
+        return survey.images[:, :, : self.frames, : self.bins]
+
+    def energies(self) -> np.ndarray:
+        images = self.images()
+        return (images.real**2 + images.imag**2).sum(axis=1)
+
+    def reordered(self, order: np.ndarray) -> Self:
+        powers, covariances = (padded(reorder(a, order)) for a in (self.powers, self.covariances))
+        return replace(self, powers=powers, covariances=covariances, share=1)
+
+    def spatial_covariances(self) -> np.ndarray:
+        """Ā between the microphones, times the source's mean power: (bins, sources, D, D)."""
+        whitened = unpack(self.covariances) * self.powers.mean(axis=1)[:, None, None]
+        colour = np.kron(
+            np.eye(1 + len(self.lags), dtype="f4"), self.whitening.colour.transpose(2, 0, 1)
+        )
+        return (
+            colour[:, None] @ np.moveaxis(whitened, -1, 0)[: self.bins] @ colour.conj().mT[:, None]
+        )

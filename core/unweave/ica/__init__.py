@@ -1,0 +1,1 @@
+"""Methods that unmix each bin with a matrix, and so need a microphone per source."""

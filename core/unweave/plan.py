@@ -1,0 +1,178 @@
+"""From a recording and a recipe to the problem that the stages solve, and from a model to audio."""
+
+from collections.abc import Iterator
+from numbers import Integral
+
+import numpy as np
+
+from . import limits
+from .errors import InputError
+from .excerpt import Excerpt
+from .fca import extend
+from .fca.model import FcaModel
+from .problem import Model, Problem
+from .recipes import Recipe
+from .recording import Recording
+from .stages import Fca
+from .stft import Stft
+
+_EMPTY = 1e-6  # the share of the energy above which a top band counts as holding sound
+_PART_SECONDS = 16  # of a long recording, separated at a time
+_MARGIN_SECONDS = 1  # of context on each side of a part
+
+
+def check_whole_number(value: object, least: int, most: int, what: str, setting: str) -> int:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        raise InputError(
+            f"{what} is {value!r:.40}. Give a whole number from {least} to {most}.", setting
+        )
+    return int(value)
+
+
+class Plan:
+    """Checks that a recipe suits a recording, before anything large is allocated."""
+
+    def __init__(self, recording: Recording, recipe: Recipe, sources: int) -> None:
+        self.recording, self.recipe, self.sources = recording, recipe, sources
+        self.stft = Stft.at(recording.rate, recipe.window_ms, recipe.hop_ms)
+        self._length, self._channels = recording.samples.shape
+        self._fits = [stage for stage in recipe.stages if isinstance(stage, Fca)]
+        self._components = min(self._channels, recipe.components or self._channels)
+        self._bin_hz = recording.rate / self.stft.size
+        self._band = min(self.stft.size // 2, int((recipe.band_hz or 1e9) / self._bin_hz)) + 1
+        seconds = recipe.excerpt_seconds if self._fits else None
+        self.excerpt = Excerpt.choose(recording.samples, recording.rate, seconds)
+        self._check_microphones()
+        self._check_length()
+        self._check_memory()
+
+    @property
+    def _dimension(self) -> int:
+        return self._components * (1 + max((len(stage.lags) for stage in self._fits), default=0))
+
+    def _check_microphones(self) -> None:
+        first = self.recipe.stages[0]
+        if first.role == "start" and self.sources > self._channels:
+            raise InputError(
+                f"{first.label} needs a microphone per source, but {self.sources} sources share "
+                f"{self._channels} usable channels. Use default, fast, fca, mffcao, em-em, em-mu, "
+                "mffcao-em or mffcao-mu.",
+                "recipe",
+            )
+        if self._dimension > limits.MAX_DIMENSION:
+            raise InputError(
+                f"{self._components} channels and these lags make D = {self._dimension}, and the "
+                f"limit is {limits.MAX_DIMENSION}. Use fewer lags or channels.",
+                "lags",
+            )
+
+    def _check_length(self) -> None:
+        reach, rate = max(self.recipe.lags, default=0), self.recording.rate
+        window = self.stft.size + self.stft.hop * max(self._channels, self.sources)
+        needed = max(window, self.stft.size + self.stft.hop * (reach + self._dimension))
+        if self.excerpt.samples < needed:
+            lags = reach and self.excerpt.samples >= window
+            raise InputError(
+                f"The {'recording' if self.excerpt.whole else 'fitted excerpt'} is too short: it "
+                f"lasts {self.excerpt.samples / rate:.2f} s, and a {self.recipe.window_ms:g} ms "
+                f"window{f' with a lag of {reach} frames' if reach else ''} needs "
+                f"{needed / rate:.2f} s. Use a longer one, or "
+                f"{'shorter lags' if lags else 'a shorter window'}.",
+                "lags" if lags else "window_ms",
+            )
+
+    def _check_memory(self) -> None:
+        seconds = self._length / self.recording.rate
+        values = self.sources * self._length * len(self.recording.restore)
+        if values > limits.MAX_OUTPUT_VALUES:
+            raise InputError(
+                f"{self.sources} sources of this recording would take {4e-9 * values:.1f} GB. Cut "
+                f"it into parts of {int(seconds * limits.MAX_OUTPUT_VALUES / values)} s or less.",
+                "mixture",
+            )
+        # Bytes per frame and bin at the peak, which is the Wiener filter and its inverse STFT.
+        part = (_PART_SECONDS + 2 * _MARGIN_SECONDS) * self.recording.rate
+        heard = self.excerpt.samples if self.excerpt.whole else max(self.excerpt.samples, part)
+        points = self.stft.frames(heard) * (self.stft.size // 2 + 1)
+        need = points * (24 * self._channels + self.sources * (24 + 16 * self._channels))
+        need += 24 * self.sources * self._dimension**2 * self._band
+        if need > limits.MAX_FIT_BYTES:
+            raise InputError(
+                f"This recipe would need about {need / 1e9:.1f} GB for this recording, and the "
+                f"limit is {limits.MAX_FIT_BYTES / 1e9:g} GB. Use a shorter recording, fewer "
+                "channels, or a recipe that fits a short excerpt, as default and fast do.",
+                "recipe",
+            )
+
+    @property
+    def parts(self) -> int:
+        """How many steps it takes to extend the fit to what the stages did not see; perhaps 0."""
+        if not self.excerpt.whole:
+            return -(-self._length // (_PART_SECONDS * self.recording.rate))
+        return int(self._band <= self.stft.size // 2 or self._reduced)
+
+    @property
+    def _reduced(self) -> bool:
+        return bool(self._fits) and self._components < self._channels
+
+    def problem(self, seed: int, scored: bool) -> Problem:
+        """The stages get no band that is empty, as upsampling and MP3 leave the top one."""
+        spectra = self.stft.forward(self.excerpt.cut(self.recording.samples.T))[..., : self._band]
+        above = np.cumsum((spectra.real**2 + spectra.imag**2).sum(axis=(0, 1), dtype=float)[::-1])
+        occupied = max(int((above > _EMPTY * above[-1]).sum()), 16)
+        if occupied < 0.9 * self._band:
+            spectra = spectra[..., :occupied]
+        settings = (self._bin_hz, self.recipe.beta, self._components, seed, scored)
+        return Problem(np.ascontiguousarray(spectra), self.sources, *settings)
+
+    def blank(self) -> np.ndarray:
+        shape = (self.sources, self._length, len(self.recording.restore))
+        return np.zeros(shape, np.float32 if 1e-30 < self.recording.scale < 1e30 else float)
+
+    def render(self, model: Model, audio: np.ndarray, early: bool = False) -> Iterator[None]:
+        """Fill a `blank` with the source images, and yield after each part."""
+        samples, rate = self.recording.samples, self.recording.rate
+        part = self._length if self.excerpt.whole else _PART_SECONDS * rate
+        for start in range(0, self._length, part):
+            first = max(start - _MARGIN_SECONDS * rate, 0)
+            signal = samples[first : start + part + _MARGIN_SECONDS * rate].T
+            spectra = self.stft.forward(signal)
+            fitted = model
+            if isinstance(model, FcaModel) and not self.excerpt.whole:
+                fitted = extend.to_frames(model, spectra[..., : model.bins])
+            for n, image in enumerate(self._images(fitted, spectra, early)):
+                waves = self.stft.inverse(image, signal.shape[1])[:, start - first :][:, :part]
+                self._restore(waves, audio[n, start : start + part])
+            yield
+
+    def render_excerpt(self, model: Model, audio: np.ndarray, early: bool = False) -> None:
+        """Fill a `blank` with only what the stages have heard."""
+        spectra = self.stft.forward(self.excerpt.cut(self.recording.samples.T))
+        for n, image in enumerate(self._images(model, spectra, early)):
+            waves = self.stft.inverse(image, self.excerpt.samples)
+            self._restore(self.excerpt.spread(waves), audio[n])
+
+    def _images(self, model: Model, spectra: np.ndarray, early: bool) -> Iterator[np.ndarray]:
+        """Each source's spectra in all bins. Above the fitted band all sound counts as early."""
+        lower = model.images()
+        bins = lower.shape[-1]
+        bands = [lower]
+        if bins < spectra.shape[-1]:
+            upper = np.ascontiguousarray(spectra[..., bins:])
+            bands.append(extend.to_upper_band(lower, upper, self._components, self.recipe.beta))
+        if self._reduced:
+            for images, observed in zip(bands, np.split(spectra, [bins], -1), strict=False):
+                extend.to_all_components(images, observed)
+        if early and isinstance(model, FcaModel):
+            bands[0] = model.early()
+        for parts in zip(*bands, strict=True):
+            yield np.concatenate(parts, axis=-1) if len(parts) > 1 else parts[0]
+
+    def _restore(self, waves: np.ndarray, audio: np.ndarray) -> None:
+        """Put (used channels, samples) back at the input's scale and in its channels."""
+        np.matmul(waves.T, self.recording.restore.T, out=audio)
+        audio *= self.recording.scale

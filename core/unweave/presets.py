@@ -1,0 +1,113 @@
+"""The named recipes: the two papers' methods, the baselines and Unweave's own."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from .errors import InputError
+from .recipes import Recipe
+from .stages import Baseline, Fca, Fdica, Manifold, Sawada, Stage, Update
+
+Lags = tuple[int, ...]
+ANNEALED = Manifold(mu=4, widths=(800, 320, 130, 50), iterations=20)
+_LARGEST_FILE = 1_000_000  # bytes
+
+
+def _furunaga(
+    growing: Update, final: Update, lags: Lags | None, sources: int, channels: int
+) -> Recipe:
+    """The three steps of the paper's Fig. 3, with the alignment that it leaves out."""
+    lags = (2, 4) if lags is None else lags
+    added = [Fca(lags=lags[: i + 1], update=growing, share=4) for i in range(len(lags))]
+    last = Fca(lags=lags, update=final, share=4, iterations=240)
+    return Recipe(stages=(Fca(), Sawada(), *added, last))
+
+
+def _poster(*stages: Stage) -> Recipe:
+    return Recipe(stages=stages, window_ms=192, hop_ms=96)
+
+
+def _default(lags: Lags | None, sources: int, channels: int) -> Recipe:
+    lags = (2, 4) if lags is None else lags
+    fits = [Fca(lags=lags, update="mu", share=share, iterations=25) for share in (32, 16, 8, 4)]
+    return Recipe(stages=(Fca(), ANNEALED, *fits), band_hz=8000, excerpt_seconds=20, components=6)
+
+
+class Preset(NamedTuple):
+    summary: str
+    recipe: Recipe | Callable[[Lags | None, int, int], Recipe]  # or from lags, sources, channels
+
+    @property
+    def takes_lags(self) -> bool:
+        return callable(self.recipe)
+
+
+PRESETS = {
+    "default": Preset("The best separation, for any number of microphones.", _default),
+    "fast": Preset("Most of the default's quality in a fraction of its time.", _default),
+    "fca": Preset("Single-frame FCA, then Sawada's alignment.", Recipe(stages=(Fca(), Sawada()))),
+    "mffcao": Preset("The earlier multi-frame FCA.", partial(_furunaga, "mffcao", "mffcao")),
+    "em-em": Preset("Furunaga's mfFCAa, by EM throughout.", partial(_furunaga, "em", "em")),
+    "em-mu": Preset(
+        "Furunaga's mfFCAa: EM adds the lags, MU ends.", partial(_furunaga, "em", "mu")
+    ),
+    "mffcao-em": Preset("mfFCAo adds the lags, EM ends.", partial(_furunaga, "mffcao", "em")),
+    "mffcao-mu": Preset("mfFCAo adds the lags, MU ends.", partial(_furunaga, "mffcao", "mu")),
+    "fdica-sawada": Preset(
+        "SU-FDICA, then Sawada's centroids.", _poster(Fdica(), Sawada(neighbours=False))
+    ),
+    "fdica-manifold": Preset("Emura's poster: SU-FDICA, then J(D).", _poster(Fdica(), Manifold())),
+    "fdica-weighted": Preset(
+        "The poster's method, with J weighted towards nearby bins.", _poster(Fdica(), ANNEALED)
+    ),
+    "auxiva": Preset("AuxIVA from pyroomacoustics.", _poster(Baseline(method="auxiva"))),
+    "ilrma": Preset("ILRMA from pyroomacoustics.", _poster(Baseline(method="ilrma"))),
+}
+
+
+def preset(
+    name: str, *, lags: Sequence[int] | None = None, n_sources: int = 3, n_channels: int = 2
+) -> Recipe:
+    """The recipe called `name`. Only `default` and `fast` depend on the two counts.
+
+    >>> preset("em-mu", lags=(2, 4, 6)).stages[-1].label
+    'MU {0,2,4,6}'
+    """
+    if name not in PRESETS:
+        raise InputError(
+            f"There is no preset {name!r}. Use one of: {', '.join(PRESETS)}.", "recipe"
+        )
+    recipe = PRESETS[name].recipe
+    if callable(recipe):
+        return recipe(None if lags is None else Fca(lags=lags).lags, n_sources, n_channels)
+    if lags is not None:
+        others = ", ".join(other for other, entry in PRESETS.items() if entry.takes_lags)
+        raise InputError(f"{name} has no lags. Leave them out, or use one of: {others}.", "lags")
+    return recipe
+
+
+def resolve(
+    recipe: Recipe | str | os.PathLike[str], lags: Sequence[int] | None, sources: int, channels: int
+) -> Recipe:
+    """A recipe from itself, a preset's name or a JSON file's path."""
+    if isinstance(recipe, str) and (recipe in PRESETS or not _names_file(recipe)):
+        return preset(recipe, lags=lags, n_sources=sources, n_channels=channels)
+    if lags is not None:
+        raise InputError("A recipe holds its own lags. Leave them out, or use a preset.", "lags")
+    if isinstance(recipe, Recipe):
+        return recipe
+    if not isinstance(recipe, str | os.PathLike):
+        raise InputError("Give the recipe as a preset's name, a file or a Recipe.", "recipe")
+    try:
+        with Path(recipe).open("rb") as file:
+            return Recipe.from_json(file.read(_LARGEST_FILE))
+    except OSError as error:
+        raise InputError(
+            f"The recipe {recipe} cannot be read: {error.strerror}. Check the path.", "recipe"
+        ) from None
+
+
+def _names_file(text: str) -> bool:
+    return text.lower().endswith(".json") or os.path.exists(text)  # noqa: PTH110 (never raises)

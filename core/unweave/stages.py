@@ -1,0 +1,205 @@
+"""The stages that recipes are made of, as frozen data.
+
+Each field has a `title` with its symbol from the paper, a one-sentence `description` and bounds,
+so that a form can be built for any stage. `runs.EXECUTORS` says which code carries a stage out.
+"""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from . import limits
+from .errors import InputError
+
+Lag = Annotated[int, Field(ge=0, le=limits.MAX_LAG)]
+Width = Annotated[float, Field(ge=1, le=limits.MAX_RATE)]
+Update = Literal["em", "mu", "tied-mu", "mffcao"]
+Measure = Annotated[
+    Literal["power-ratio", "envelope"],
+    Field(
+        title="Similarity",
+        description="What is correlated between bins: Sawada's power ratios or Murata's envelopes.",
+    ),
+]
+Iterations = Annotated[
+    int,
+    Field(
+        ge=1, le=limits.MAX_ITERATIONS, title="Iterations", description="How many steps to take."
+    ),
+]
+
+
+class Settings(BaseModel):
+    """Frozen, hashable settings that refuse bad values with an `InputError`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def __init__(self, /, **fields: Any) -> None:
+        try:
+            super().__init__(**fields)
+        except ValidationError as error:
+            raise _explain(error, type(self)) from None
+
+    def replace(self, **changes: Any) -> Any:
+        """A checked copy with some fields changed."""
+        return type(self)(**{**dict(self), **changes})
+
+
+def _explain(error: ValidationError, owner: type[BaseModel]) -> InputError:
+    first = error.errors()[0]
+    field, *inside = first["loc"] or (None,)
+    where = f"Stage {int(inside[0]) + 1}: " if field == "stages" and inside else ""
+    cause = first.get("ctx", {}).get("error")
+    if isinstance(cause, InputError):
+        return InputError(where + str(cause), cause.setting)
+    if first["type"] == "extra_forbidden":
+        known = ", ".join(owner.model_fields)
+        return InputError(f"There is no setting {field!r}. Use one of: {known}.", str(field))
+    if first["type"] == "missing":
+        return InputError(f"The setting {field!r} is missing. Add it.", str(field))
+    given = f"{first['input']!r:.60}"
+    return InputError(f"{where}{field} cannot be {given}. {first['msg']}.", str(field))
+
+
+class BaseStage(Settings):
+    title: ClassVar[str]  # the stage's name in menus
+    role: ClassVar[Literal["start", "align", "any"]]  # first only, never first, or anywhere
+
+    @property
+    def label(self) -> str:
+        """A short name for plots and progress bars."""
+        return self.title
+
+    @property
+    def steps(self) -> int:
+        """How many steps the stage reports, iteration zero included."""
+        raise NotImplementedError
+
+
+class Fca(BaseStage):
+    """Full-rank spatial covariance analysis: plain without lags, multi-frame with them."""
+
+    title = "FCA"
+    role = "any"
+    kind: Literal["fca"] = "fca"
+    lags: tuple[Lag, ...] = Field(
+        (),
+        max_length=limits.MAX_DIMENSION,
+        title="Lags L",
+        description="The later frames, besides 0, in which the model follows a sound's echoes.",
+    )
+    update: Update = Field(
+        "em",
+        title="Update rule",
+        description="mfFCAa by EM or multiplicative updates (MU), MU on tied blocks, or mfFCAo.",
+    )
+    iterations: Iterations = 40
+    share: int = Field(
+        1,
+        ge=1,
+        le=4096,
+        title="Bins sharing a power s",
+        description="Adjacent bins that rise and fall together; above 1 only once they are aligned.",
+    )
+
+    @field_validator("lags")
+    @classmethod
+    def _as_set(cls, lags: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(sorted(set(lags) - {0}))
+
+    @property
+    def label(self) -> str:
+        rule = {"em": "EM", "mu": "MU", "tied-mu": "Tied MU", "mffcao": "mfFCAo"}[self.update]
+        return f"{rule} {{{','.join(map(str, (0, *self.lags)))}}}" if self.lags else "FCA"
+
+    @property
+    def steps(self) -> int:
+        return self.iterations + 1
+
+
+class Fdica(BaseStage):
+    """Sparse unitary-constrained ICA in every bin. It needs a microphone per source."""
+
+    title = "FDICA"
+    role = "start"
+    kind: Literal["fdica"] = "fdica"
+    iterations: Iterations = 60
+
+    @property
+    def steps(self) -> int:
+        return self.iterations + 1
+
+
+class Baseline(BaseStage):
+    """AuxIVA or ILRMA from pyroomacoustics. They need a microphone per source."""
+
+    title = "Baseline"
+    role = "start"
+    kind: Literal["baseline"] = "baseline"
+    method: Literal["auxiva", "ilrma"] = Field(
+        "auxiva", title="Method", description="Which of pyroomacoustics' methods to run."
+    )
+    iterations: Iterations = 100
+
+    @property
+    def label(self) -> str:
+        return {"auxiva": "AuxIVA", "ilrma": "ILRMA"}[self.method]
+
+    @property
+    def steps(self) -> int:
+        return -(-self.iterations // 10) + 1  # their callback comes every tenth iteration
+
+
+class Sawada(BaseStage):
+    """Sawada's permutation alignment: around centroids, then against neighbouring bins."""
+
+    title = "Sawada"
+    role = "align"
+    kind: Literal["sawada"] = "sawada"
+    measure: Measure = "power-ratio"
+    neighbours: bool = Field(
+        True,
+        title="Refine by neighbours",
+        description="After the centroids, match each bin to the bins around it.",
+    )
+
+    @property
+    def steps(self) -> int:
+        return 2 + self.neighbours
+
+
+class Manifold(BaseStage):
+    """Emura's permutation alignment: gradient ascent of J over doubly stochastic matrices D."""
+
+    title = "Manifold"
+    role = "align"
+    kind: Literal["manifold"] = "manifold"
+    mu: float = Field(
+        1.0,
+        ge=1e-3,
+        le=1e3,
+        title="Step size μ",
+        description="How far each step moves D(f) along the gradient of J.",
+    )
+    start: Literal["sawada", "found", "random"] = Field(
+        "sawada",
+        title="Start",
+        description="Begin from Sawada's centroids, from the order as found, or from a random one.",
+    )
+    widths: tuple[Width, ...] = Field(
+        (),
+        max_length=32,
+        title="Widths (Hz)",
+        description="Pairs of bins count less beyond this distance; several widths run in turn, "
+        "and none means all pairs alike.",
+    )
+    iterations: Iterations = Field(100, description="How many steps to take at each width.")
+    measure: Measure = "power-ratio"
+
+    @property
+    def steps(self) -> int:
+        return (self.iterations + 1) * max(1, len(self.widths))
+
+
+Stage = Annotated[Fca | Fdica | Baseline | Sawada | Manifold, Field(discriminator="kind")]
+STAGES: tuple[type[BaseStage], ...] = (Fca, Fdica, Baseline, Sawada, Manifold)
