@@ -18,7 +18,7 @@ _users = 0
 
 @contextmanager
 def single_threaded() -> Iterator[None]:
-    """The limit is process-wide, so the first run to enter sets it and the last to leave lifts it."""
+    """The limit is process-wide, so the first to enter sets it and the last to leave lifts it."""
     global _users
     with _lock:
         if not _users:

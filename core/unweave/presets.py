@@ -81,7 +81,9 @@ def preset(
         )
     recipe = PRESETS[name].recipe
     if callable(recipe):
-        return recipe(None if lags is None else Fca(lags=lags).lags, n_sources, n_channels)
+        return recipe(
+            None if lags is None else Fca().replace(lags=lags).lags, n_sources, n_channels
+        )
     if lags is not None:
         others = ", ".join(other for other, entry in PRESETS.items() if entry.takes_lags)
         raise InputError(f"{name} has no lags. Leave them out, or use one of: {others}.", "lags")

@@ -22,38 +22,42 @@ class Recipe(Settings):
 
     stages: tuple[Stage, ...] = Field(max_length=limits.MAX_STAGES)
     window_ms: float = Field(
-        128.0, ge=4, le=1024, title="STFT window (ms)", description="The length of one frame."
+        default=128.0,
+        ge=4,
+        le=1024,
+        title="STFT window (ms)",
+        description="The length of one frame.",
     )
     hop_ms: float = Field(
-        32.0,
+        default=32.0,
         ge=1,
         le=512,
         title="STFT shift (ms)",
         description="The time from one frame to the next, and so the unit of the lags.",
     )
     beta: float = Field(
-        1e-3,
+        default=1e-3,
         ge=1e-6,
         le=1,
         title="Noise power β",
         description="The noise that FCA assumes, relative to the mixture in each bin.",
     )
     band_hz: float | None = Field(
-        None,
+        default=None,
         ge=1000,
         le=limits.MAX_RATE,
         title="Fitted band (Hz)",
         description="The stages work below this frequency; a cheaper model carries them above it.",
     )
     excerpt_seconds: float | None = Field(
-        None,
+        default=None,
         ge=4,
         le=limits.MAX_SECONDS,
         title="Fitted excerpt (s)",
         description="The stages hear this much of a longer recording; the rest only fits powers.",
     )
     components: int | None = Field(
-        None,
+        default=None,
         ge=2,
         le=limits.MAX_CHANNELS,
         title="Fitted channels M",

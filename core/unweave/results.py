@@ -31,7 +31,7 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class Details:
-    """The parts of a result that are only computed when asked for. FCA alone fills the last three."""
+    """What a result computes only when asked. FCA alone fills the last three fields."""
 
     alignments: tuple[Alignment, ...] = ()  # one per alignment stage
     frequencies: np.ndarray | None = None  # (bins,) in Hz

@@ -83,23 +83,23 @@ class Fca(BaseStage):
     role = "any"
     kind: Literal["fca"] = "fca"
     lags: tuple[Lag, ...] = Field(
-        (),
+        default=(),
         max_length=limits.MAX_DIMENSION,
         title="Lags L",
         description="The later frames, besides 0, in which the model follows a sound's echoes.",
     )
     update: Update = Field(
-        "em",
+        default="em",
         title="Update rule",
         description="mfFCAa by EM or multiplicative updates (MU), MU on tied blocks, or mfFCAo.",
     )
     iterations: Iterations = 40
     share: int = Field(
-        1,
+        default=1,
         ge=1,
         le=4096,
         title="Bins sharing a power s",
-        description="Adjacent bins that rise and fall together; above 1 only once they are aligned.",
+        description="Adjacent bins that rise and fall together; above 1 only after alignment.",
     )
 
     @field_validator("lags")
@@ -137,7 +137,7 @@ class Baseline(BaseStage):
     role = "start"
     kind: Literal["baseline"] = "baseline"
     method: Literal["auxiva", "ilrma"] = Field(
-        "auxiva", title="Method", description="Which of pyroomacoustics' methods to run."
+        default="auxiva", title="Method", description="Which of pyroomacoustics' methods to run."
     )
     iterations: Iterations = 100
 
@@ -158,7 +158,7 @@ class Sawada(BaseStage):
     kind: Literal["sawada"] = "sawada"
     measure: Measure = "power-ratio"
     neighbours: bool = Field(
-        True,
+        default=True,
         title="Refine by neighbours",
         description="After the centroids, match each bin to the bins around it.",
     )
@@ -175,25 +175,25 @@ class Manifold(BaseStage):
     role = "align"
     kind: Literal["manifold"] = "manifold"
     mu: float = Field(
-        1.0,
+        default=1.0,
         ge=1e-3,
         le=1e3,
         title="Step size μ",
         description="How far each step moves D(f) along the gradient of J.",
     )
     start: Literal["sawada", "found", "random"] = Field(
-        "sawada",
+        default="sawada",
         title="Start",
         description="Begin from Sawada's centroids, from the order as found, or from a random one.",
     )
     widths: tuple[Width, ...] = Field(
-        (),
+        default=(),
         max_length=32,
         title="Widths (Hz)",
         description="Pairs of bins count less beyond this distance; several widths run in turn, "
         "and none means all pairs alike.",
     )
-    iterations: Iterations = Field(100, description="How many steps to take at each width.")
+    iterations: Iterations = Field(default=100, description="How many steps to take at each width.")
     measure: Measure = "power-ratio"
 
     @property

@@ -61,7 +61,7 @@ class Fit:
 
 
 def as_fca(problem: Problem, model: Model | None) -> FcaModel:
-    """The model to go on from: a clustering that starts at random, or at another method's result."""
+    """The model to go on from: a clustering from a random start or another method's result."""
     if isinstance(model, FcaModel):
         return model
     whitening = problem.whitening.first(problem.components)

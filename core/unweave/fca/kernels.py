@@ -154,7 +154,7 @@ def _add_traces(
     given: Buffer,
 ) -> None:
     """Add tr(Ā^(k) Q) and tr(Ā^(k) P) of a tile of windows to the sums of the powers s_n(t+k)."""
-    _, s, a, p, q, _, _ = block
+    _, _, a, p, q, _, _ = block
     sources, _, frames, reach = shape
     size = views[0, SIZE]
     for i in range(size):  # every other packed entry stands for two

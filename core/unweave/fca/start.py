@@ -80,7 +80,7 @@ def _posteriors(q: Buffer, scales: Buffer, posterior: Buffer, shape: tuple) -> N
 def _cluster(
     counter: Counter, x: Complex3, powers: Real3, covariances: Complex3, steps: int
 ) -> None:
-    """EM from the posteriors in `powers` (N, T, F), which end as γ q / M, with B in `covariances`."""
+    """EM from the posteriors in `powers` (N, T, F), which end as γ q / M; B goes with them."""
     channels, frames, bins = x.shape
     sources, tiled, packed = len(powers), frames // TILE, tri(channels)
     data, shapes = allocate(channels * frames, COMPLEX), allocate(sources * packed, COMPLEX)
@@ -127,7 +127,7 @@ def _cluster(
 def cluster(
     x: np.ndarray, posteriors: np.ndarray, steps: int = ITERATIONS
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Powers (N, T, F) and packed covariances for whitened `x`, from a guess at who is heard when."""
+    """Powers (N, T, F) and packed covariances for whitened `x`, from a guess at the posteriors."""
     channels, _, bins = x.shape
     powers = padded(posteriors)
     covariances = zeros((len(powers), channels * (channels + 1) // 2, bins), np.complex64)

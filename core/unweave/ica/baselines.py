@@ -109,7 +109,7 @@ def _spherical_laplace(y: np.ndarray) -> float:
 
 
 def _low_rank_gauss(y: np.ndarray) -> float:
-    """ILRMA's ln p(y) per dimension. Its callback hides the rank-2 variances, so they are refitted."""
+    """ILRMA's ln p(y) per dimension. Its callback hides the variances, so we refit them."""
     power = (np.abs(y.transpose(2, 1, 0)) ** 2).astype(np.float32)
     power += 1e-9 * power.mean(axis=(1, 2), keepdims=True)
     tilt = np.linspace(0.1, 0.9, power.shape[1], dtype=np.float32)

@@ -161,7 +161,8 @@ def _rotate(g: Buffer, norms: Buffer, size: int, i: int, j: int) -> Any:
     for k in range(size):
         a[k], b[k] = cosine * a[k] + sine * b[k], cosine * b[k] - conj(sine) * a[k]
     moved = dot(scaled, inner) * ratio
-    norms[i], norms[j] = maximum(norms[i] + moved, TINY), maximum(norms[j] - moved, TINY)
+    norms[i] = maximum(norms[i] + moved, norms[i] * ROUNDING + TINY)
+    norms[j] = maximum(norms[j] - moved, norms[j] * ROUNDING + TINY)
     return overlap / (first * second + 1e-12)
 
 

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from .threads import routine
+from .threads import intrinsic, routine
 from .vectors import COMPLEX, FLOATS, LANES, REAL, TILE, VectorType, pack, shuffle, unpack
 
 Buffer = Any  # in annotations: a value of a `BufferType`
@@ -136,7 +136,8 @@ def _element(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -
 
 
 def _kind_of(array: types.Array) -> VectorType:
-    return {types.float32: REAL, types.complex64: COMPLEX}[array.dtype]
+    kinds: dict[types.Type, VectorType] = {types.float32: REAL, types.complex64: COMPLEX}
+    return kinds[array.dtype]
 
 
 @intrinsic

@@ -15,8 +15,8 @@ from typing import Annotated, Any, get_type_hints
 
 import numba
 import numpy as np
+from numba import extending
 from numba.core import event, types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Counter = Annotated[NDArray[np.int64], types.int64[::1]]
@@ -38,9 +38,14 @@ _kernels: list["Kernel"] = []
 _pool = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="unweave")
 
 
+def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """Define an operation for kernels by its LLVM code. Callers leave out the first argument."""
+    return extending.intrinsic(definition)
+
+
 def routine(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that kernels call."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function)
 
 
 class Kernel:
