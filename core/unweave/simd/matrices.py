@@ -27,7 +27,8 @@ def tri(size: int) -> int:
 def cholesky(a: Buffer, reciprocals: Buffer, size: int) -> None:
     """Replace packed A by L with A = L Lᴴ, and set `reciprocals` to 1 / diag(L).
 
-    A pivot that rounding has wiped out is set to the rounding error, so L always exists.
+    A pivot that rounding has wiped out is set to the rounding error and the rest of its column
+    to zero, so L always exists.
     """
     for j in range(size):
         upper = a + tri(j)
@@ -39,12 +40,13 @@ def cholesky(a: Buffer, reciprocals: Buffer, size: int) -> None:
         root = sqrt(maximum(maximum(pivot, least), TINY))
         upper[j] = as_complex(root)
         reciprocals[j] = 1.0 / root
+        scale = where(pivot > least, reciprocals[j], 0.0)
         for i in range(j + 1, size):
             lower = a + tri(i)
             value = lower[j]
             for k in range(j):
                 value -= lower[k] * conj(upper[k])
-            lower[j] = value * reciprocals[j]
+            lower[j] = value * scale
 
 
 @routine

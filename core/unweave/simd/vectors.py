@@ -123,14 +123,18 @@ def _widened(a: Frame, b: Frame) -> list[tuple[ir.Value, ir.Value]]:
     return list(zip([*a, FLOATS(None)], [*b, FLOATS(None)], strict=False))[: max(len(a), len(b))]
 
 
-@_elementwise(operator.add, operator.iadd)
-def _add(builder: ir.IRBuilder, a: Frame, b: Frame) -> Frame:
-    return [builder.fadd(x, y, flags=_FLAGS) for x, y in _widened(a, b)]
+def _sum(operation: str, flags: tuple[str, ...]) -> Callable[..., Frame]:
+    return lambda builder, a, b: [
+        getattr(builder, operation)(x, y, flags=flags) for x, y in _widened(a, b)
+    ]
 
 
-@_elementwise(operator.sub, operator.isub)
-def _subtract(builder: ir.IRBuilder, a: Frame, b: Frame) -> Frame:
-    return [builder.fsub(x, y, flags=_FLAGS) for x, y in _widened(a, b)]
+# Only `+=` and `-=` may be regrouped, which turns a sum of products into pure multiply-adds.
+# Elsewhere the order of a formula can be what keeps it from cancelling.
+_elementwise(operator.add)(_sum("fadd", ("contract",)))
+_elementwise(operator.sub)(_sum("fsub", ("contract",)))
+_elementwise(operator.iadd)(_sum("fadd", _FLAGS))
+_elementwise(operator.isub)(_sum("fsub", _FLAGS))
 
 
 @_elementwise(operator.mul, operator.imul)
