@@ -4,9 +4,9 @@ Each field has a `title` with its symbol from the paper, a one-sentence `descrip
 so that a form can be built for any stage. `runs.EXECUTORS` says which code carries a stage out.
 """
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from . import limits
 from .errors import InputError
@@ -97,10 +97,31 @@ class Fca(BaseStage):
     share: int = Field(
         default=1,
         ge=1,
-        le=4096,
+        le=256,
         title="Bins sharing a power s",
         description="Adjacent bins that rise and fall together; above 1 only after alignment.",
     )
+
+    smooth_hz: float = Field(
+        default=0.0,
+        ge=0,
+        le=1000,
+        title="Smoothing of s (Hz)",
+        description="In place of sharing, each power also heeds the bins within this distance.",
+    )
+    noise: bool = Field(
+        default=False,
+        title="Fit the noise β",
+        description="Let a steady noise take what no source explains, and leave it out of them.",
+    )
+
+    @model_validator(mode="after")
+    def _one_pooling(self) -> Self:
+        if self.share > 1 and self.smooth_hz:
+            raise InputError(
+                "Powers are either shared or smoothed. Set share to 1 or smooth_hz to 0.", "share"
+            )
+        return self
 
     @field_validator("lags")
     @classmethod

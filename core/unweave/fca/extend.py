@@ -8,11 +8,11 @@ from ..problem import Whitening
 from ..simd.memory import padded
 from .fit import Fit
 from .model import FcaModel
-from .start import cluster
+from .powers import Pooling
 
 _POWER_ITERATIONS = 10  # at each of three widths of sharing
 _UPPER_ITERATIONS = 6
-_UPPER_SHARE = 64
+_UPPER_POOLING = Pooling(triangle=24)
 
 
 def to_frames(model: FcaModel, spectra: np.ndarray) -> FcaModel:
@@ -20,11 +20,11 @@ def to_frames(model: FcaModel, spectra: np.ndarray) -> FcaModel:
     x = model.whitening(spectra)
     level = (np.abs(x) ** 2).mean(axis=0) + 1e-3
     gain = model.powers.mean(axis=1, keepdims=True)
-    single = model.with_lags(())
-    fresh = replace(single, x=x, powers=padded(gain * level), share=1).with_lags(model.lags)
-    fresh = replace(fresh, covariances=model.covariances).sharing(4 * model.share)
-    for share in (4 * model.share, 2 * model.share, model.share):
-        fit = Fit(fresh := fresh.sharing(share), "mu")
+    fresh = replace(model.with_lags(()), x=x, powers=padded(gain * level)).with_lags(model.lags)
+    fresh = replace(fresh, covariances=model.covariances)
+    for widening in (3, 2, 1):
+        pooling = Pooling(widening * model.pooling.group, widening * model.pooling.triangle)
+        fit = Fit(fresh := replace(fresh, pooling=pooling), "mu")
         for _ in range(_POWER_ITERATIONS):
             fit.update_powers()
             fit.refresh()
@@ -46,9 +46,9 @@ def to_upper_band(
     """
     heard = shares(lower[..., lower.shape[-1] // 2 :], axis=(1, 3))[:, 0]
     whitening = Whitening.of(spectra).first(components)
-    x = whitening(spectra)
-    guess = cluster(x, np.broadcast_to(heard, (len(heard), *spectra.shape[1:])), steps=1)
-    fit = Fit(FcaModel(x, whitening, beta, *guess).sharing(_UPPER_SHARE), "mu")
+    guess = np.broadcast_to(heard, (len(heard), *spectra.shape[1:]))
+    model = FcaModel.clustered(spectra, whitening, beta, guess, steps=1)
+    fit = Fit(model.pooled(_UPPER_POOLING), "mu")
     for _ in range(_UPPER_ITERATIONS):
         fit.iterate()
     return fit.model.images()

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..alignment.similarity import activity
 from ..problem import Model, Problem, Progress
 from ..stages import Fca, Update
 from . import kernels
 from .lags import SHIFT
 from .model import FcaModel
-from .powers import update_powers
-from .start import cluster
+from .powers import Pooling, update_powers
 
 _RULES = {"em": kernels.EM, "mffcao": kernels.EM, "mu": kernels.MU, "tied-mu": kernels.TIED_MU}
 
@@ -19,11 +19,14 @@ class Fit:
     """Updates a model in place. `survey` always describes its current parameters.
 
     One pass over the data thus gives the likelihood, the statistics for the next update of the
-    powers and, for `outputs` microphones, the Wiener estimates.
+    powers and, for `outputs` microphones, the Wiener estimates. The noise is fitted too, unless
+    `least_noise` is 0.
     """
 
-    def __init__(self, model: FcaModel, update: Update, outputs: int = 0) -> None:
-        self.model = model
+    def __init__(
+        self, model: FcaModel, update: Update, outputs: int = 0, least_noise: float = 0.0
+    ) -> None:
+        self.model, self._least_noise = model, least_noise
         self._rule = _RULES[update]
         self._fitted = 1 if update == "mffcao" else len(model.layout.views)
         terms = np.zeros(model.powers.shape[1], np.float32)
@@ -38,14 +41,15 @@ class Fit:
 
     def update_powers(self) -> None:
         model, survey = self.model, self.survey
-        statistics = (survey.wanted, survey.given, self._steps)
-        update_powers(model.powers, *statistics, model.bins, model.share, self._rule != kernels.EM)
+        weights, multiplicative = model.pooling.weights(model.bins), self._rule != kernels.EM
+        update_powers(
+            model.powers, survey.wanted, survey.given, self._steps, weights, multiplicative
+        )
 
     def update_covariances(self) -> None:
-        model = self.model
-        lags, views, _, entries = model.layout
-        parameters = (model.x, model.powers, model.covariances, lags, views, entries, model.beta)
-        kernels.update_covariances(*parameters, self._fitted, self._rule)
+        lags, views, _, entries = self.model.layout
+        settings = (self._fitted, self._rule, self._least_noise)
+        kernels.update_covariances(*self.model.arrays, lags, views, entries, *settings)
 
     def iterate(self) -> None:
         self.update_powers()
@@ -64,20 +68,19 @@ def as_fca(problem: Problem, model: Model | None) -> FcaModel:
     """The model to go on from: a clustering from a random start or another method's result."""
     if isinstance(model, FcaModel):
         return model
-    whitening = problem.whitening.first(problem.components)
-    x = whitening(problem.spectra)
     if model is None:
         shape = (problem.sources, *problem.spectra.shape[1:])
-        guess = cluster(x, np.random.default_rng(problem.seed).random(shape, np.float32) ** 4)
+        guess, steps = np.random.default_rng(problem.seed).random(shape, np.float32) ** 4, 15
     else:
-        energies = model.energies() + 1e-20
-        guess = cluster(x, energies / energies.sum(axis=0), steps=2)
-    return FcaModel(x, whitening, problem.beta, *guess)
+        guess, steps = activity(model.energies(), "power-ratio"), 2
+    whitening = problem.whitening.first(problem.components)
+    return FcaModel.clustered(problem.spectra, whitening, problem.beta, guess, steps)
 
 
 def execute(stage: Fca, problem: Problem, previous: Model | None) -> Iterator[Progress]:
-    model = as_fca(problem, previous).with_lags(stage.lags).sharing(stage.share)
-    fit = Fit(model, stage.update, outputs=int(problem.scored))
+    pooling = Pooling(stage.share, stage.smooth_hz / problem.bin_hz)
+    model = as_fca(problem, previous).with_lags(stage.lags).pooled(pooling)
+    fit = Fit(model, stage.update, int(problem.scored), problem.beta if stage.noise else 0.0)
     for iteration in range(stage.iterations + 1):
         if iteration:
             fit.iterate()

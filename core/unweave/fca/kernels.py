@@ -7,6 +7,7 @@ M channels, N sources, T frames, R = max(L) and D = M·|L|:
     x            (M, T + R, F)            whitened spectra, zero beyond T
     powers       (N, R + T + R, F)        s_nt, which also drives windows from outside 1…T
     covariances  (N, D(D + 1)/2, F)       Ā_n, packed
+    noise        (M, F)                   β, for each whitened channel
 
 The tables `lags`, `views`, `rows` and `entries` are those of `lags.Layout`.
 """
@@ -32,6 +33,7 @@ from ..simd.threads import (
     Indices3,
     Kernel,
     Real1,
+    Real2,
     Real3,
     claim,
     routine,
@@ -48,7 +50,9 @@ from ..simd.vectors import (
     conj,
     dot,
     log,
+    maximum,
     real,
+    sqrt,
     sum_frames,
 )
 from .lags import OWN, SHIFT, SIZE, START, WINDOW
@@ -58,27 +62,28 @@ LOADING = 1e-4  # added to Ā's diagonal after every update
 
 
 @routine
-def _load_block(
-    x: Complex3, powers: Real3, covariances: Complex3, first: int, block: tuple
-) -> None:
-    gather(x, first, block[0])
-    gather(powers, first, block[1])
-    gather(covariances, first, block[2])
-
-
-@routine
-def _allocate_block(x: Complex3, powers: Real3, covariances: Complex3, size: int) -> tuple:
-    """Buffers for one block of bins: x, s and Ā, and a tile of windows' P, Q, y, 1 / diag(L)."""
+def _allocate_block(parameters: tuple, size: int) -> tuple:
+    """Buffers for one block of bins: x, s, Ā, β, and a tile of windows' P, Q, y, 1 / diag(L)."""
+    x, powers, covariances, noise = parameters
     bins = x.shape[2]
     return (
         allocate(x.size // bins, COMPLEX),
         allocate(powers.size // bins, REAL),
         allocate(covariances.size // bins, COMPLEX),
+        allocate(len(noise), REAL),
         allocate(tri(size), COMPLEX_TILE),
         allocate(tri(size), COMPLEX_TILE),
         allocate(size, COMPLEX_TILE),
         allocate(size, REAL_TILE),
     )
+
+
+@routine
+def _load_block(parameters: tuple, first: int, block: tuple) -> None:
+    gather(parameters[0], first, block[0])
+    gather(parameters[1], first, block[1])
+    gather(parameters[2], first, block[2])
+    gather(parameters[3], first, block[3])
 
 
 @routine
@@ -89,10 +94,9 @@ def _solve_windows(
     lags: Indices1,
     views: Indices2,
     entries: Indices2,
-    beta: float,
 ) -> None:
     """Set the block's P, Q and y for the tile of windows from t. Q's buffer is scratch at first."""
-    x, s, a, p, q, y, reciprocals = block
+    x, s, a, noise, p, q, y, reciprocals = block
     sources, channels, frames, reach = shape
     size = channels * len(lags)
     packed, span = tri(size), frames + 2 * reach
@@ -106,8 +110,9 @@ def _solve_windows(
             for n in range(sources):
                 value += tiles(power + n * span)[0] * own[n * packed]
             p[entries[e, WINDOW]] = value
-    for i in range(size):
-        p[tri(i) + i] += beta
+    for top in range(0, size, channels):
+        for m in range(channels):
+            p[tri(top + m) + top + m] += noise[m]
 
     cholesky(p, reciprocals, size)
     invert_lower(p, reciprocals, size)
@@ -133,7 +138,7 @@ def _solve_windows(
 @routine
 def _log_likelihood(block: tuple, t: int, shape: tuple, lags: Indices1) -> Vector:
     """Eq. 19 for a tile of windows, without its constant: −ln det X̄ − x̄ᴴ y."""
-    x, _, _, _, _, y, reciprocals = block
+    x, _, _, _, _, _, y, reciprocals = block
     _, channels, frames, reach = shape
     total = zero(REAL_TILE)
     for i in range(len(lags)):
@@ -154,7 +159,7 @@ def _add_traces(
     given: Buffer,
 ) -> None:
     """Add tr(Ā^(k) Q) and tr(Ā^(k) P) of a tile of windows to the sums of the powers s_n(t+k)."""
-    _, _, a, p, q, _, _ = block
+    _, _, a, _, p, q, _, _ = block
     sources, _, frames, reach = shape
     size = views[0, SIZE]
     for i in range(size):  # every other packed entry stands for two
@@ -211,7 +216,7 @@ def _add_means(
     images: Buffer,
 ) -> None:
     """Eq. 21: add each block of μ̄ = s_n(t+k) Ā^(k) y to the frame that it estimates."""
-    _, s, _, _, _, y, _ = block
+    _, s, _, _, _, _, y, _ = block
     sources, channels, frames, reach = shape
     size = channels * len(lags)
     for view in range(1 if early else len(views)):
@@ -236,11 +241,11 @@ def survey(
     x: Complex3,
     powers: Real3,
     covariances: Complex3,
+    noise: Real2,
     lags: Indices1,
     views: Indices2,
     rows: Indices3,
     entries: Indices2,
-    beta: float,
     fitted: int,
     colour: Complex3,
     early: bool,
@@ -261,7 +266,8 @@ def survey(
     sources, channels, bins, reach = len(powers), len(x), x.shape[2], lags[-1]
     frames, size, outputs = x.shape[1] - reach, channels * len(lags), len(colour)
     shape = (sources, channels, frames, reach)
-    block = _allocate_block(x, powers, covariances, size)
+    parameters = (x, powers, covariances, noise)
+    block = _allocate_block(parameters, size)
     sums, estimates = wanted.size // bins, images.size // bins
     traces_q, traces_p = allocate(sums, REAL), allocate(sums, REAL)
     mixing, square = allocate(outputs * channels, COMPLEX), allocate(size * size, COMPLEX)
@@ -271,7 +277,7 @@ def survey(
         first = claim(counter, LANES)
         if first >= bins:
             break
-        _load_block(x, powers, covariances, first, block)
+        _load_block(parameters, first, block)
         clear(traces_q, sums)
         clear(traces_p, sums)
         if outputs:
@@ -280,7 +286,7 @@ def survey(
             _prepare_filters(block[2], mixing, square, filters, shape, size, outputs)
         total = zero(REAL)
         for t in range(0, frames, TILE):
-            _solve_windows(block, t, shape, lags, views, entries, beta)
+            _solve_windows(block, t, shape, lags, views, entries)
             total += _log_likelihood(block, t, shape, lags)
             if fitted:
                 _add_traces(block, t, shape, views[:fitted], entries, traces_q, traces_p)
@@ -309,7 +315,7 @@ def _add_moments(
 
     EM needs only their difference, and keeps it in `sum_q`.
     """
-    _, s, _, p, q, _, _ = block
+    _, s, _, _, p, q, _, _ = block
     sources, _, frames, reach = shape
     if rule == EM:
         for e in range(tri(views[0, SIZE])):
@@ -323,6 +329,16 @@ def _add_moments(
                 sum_q[at] += sum_frames(power * q[entries[e, WINDOW]])
                 if rule != EM:
                     sum_p[at] += sum_frames(power * p[entries[e, WINDOW]])
+
+
+@routine
+def _add_diagonals(block: tuple, channels: int, size: int, sums: Buffer) -> None:
+    """Add each channel's diagonal entries of Q, and then of P, to `sums` (2, M)."""
+    _, _, _, _, p, q, _, _ = block
+    for top in range(0, size, channels):
+        for m in range(channels):
+            sums[m] += sum_frames(real(q[tri(top + m) + top + m]))
+            sums[channels + m] += sum_frames(real(p[tri(top + m) + top + m]))
 
 
 @routine
@@ -354,18 +370,17 @@ def _mu_step(a: Buffer, sum_q: Buffer, sum_p: Buffer, size: int, work: tuple) ->
     expand(sum_p, u, size, False)
     multiply(w, u, v, size)
     invert_lower(sum_p, reals, size)
-    root_factor(v, reals, size)
+    root_factor(v, size)
     expand(sum_p, u, size, False)
     multiply(v, u, w, size)
     gram(w, a, size)
 
 
 @routine
-def _clip(a: Buffer, modulus: Buffer, size: int, work: tuple) -> None:
+def _clip(a: Buffer, modulus: Buffer, square: Buffer, size: int) -> None:
     """Zero the negative eigenvalues that tying leaves in Ā, as (Ā + |Ā|) / 2."""
-    square, _, _, reals = work
     expand(a, square, size, True)
-    root_factor(square, reals, size)
+    root_factor(square, size)
     gram(square, modulus, size)
     for e in range(tri(size)):
         a[e] = (a[e] + modulus[e]) * 0.5
@@ -377,19 +392,24 @@ def update_covariances(
     x: Complex3,
     powers: Real3,
     covariances: Complex3,
+    noise: Real2,
     lags: Indices1,
     views: Indices2,
     entries: Indices2,
-    beta: float,
     fitted: int,
     rule: int,
+    least_noise: float,
 ) -> None:
-    """Update Ā^(k) for the first `fitted` views by `rule`, and average the tied blocks into Ā."""
+    """Update Ā^(k) for the first `fitted` views by `rule`, and average the tied blocks into Ā.
+
+    If `least_noise` is not 0, update the noise too, and keep it above that.
+    """
     sources, channels, bins, reach = len(powers), len(x), x.shape[2], lags[-1]
     frames, size = x.shape[1] - reach, channels * len(lags)
     shape, packed = (sources, channels, frames, reach), tri(size)
     solved = 1 if rule == TIED_MU else fitted
-    block = _allocate_block(x, powers, covariances, size)
+    parameters = (x, powers, covariances, noise)
+    block = _allocate_block(parameters, size)
     sums = sources * len(entries)
     sum_q, sum_p = allocate(sums, COMPLEX), allocate(sums, COMPLEX)
     part, tied, copies = (
@@ -397,6 +417,7 @@ def update_covariances(
         allocate(packed, COMPLEX),
         allocate(packed, REAL),
     )
+    diagonals = allocate(2 * channels, REAL)
     squares = allocate(3 * size * size, COMPLEX)
     work = (squares, squares + size * size, squares + 2 * size * size, allocate(size, REAL))
     for e in range(views[solved - 1, START] + tri(views[solved - 1, SIZE])):
@@ -405,11 +426,14 @@ def update_covariances(
         first = claim(counter, LANES)
         if first >= bins:
             break
-        _load_block(x, powers, covariances, first, block)
+        _load_block(parameters, first, block)
         clear(sum_q, sums)
         clear(sum_p, sums)
+        clear(diagonals, 2 * channels)
         for t in range(0, frames, TILE):
-            _solve_windows(block, t, shape, lags, views, entries, beta)
+            _solve_windows(block, t, shape, lags, views, entries)
+            if least_noise:
+                _add_diagonals(block, channels, size, diagonals)
             _add_moments(block, t, shape, views[:fitted], entries, sum_q, sum_p, rule)
         for n in range(sources):
             a = block[2] + n * packed
@@ -428,9 +452,13 @@ def update_covariances(
             for e in range(packed):
                 a[e] = tied[e] / copies[e]
             if solved > 1 or rule == EM:  # a lone geometric mean is positive as it stands
-                _clip(a, part, size, work)
+                _clip(a, part, squares, size)
             for i in range(size):
                 a[tri(i) + i] = as_complex(real(a[tri(i) + i]) + LOADING)
         scatter(block[2], covariances, first)
+        if least_noise:  # eq. 28 for a stationary source whose covariance is diagonal
+            for m in range(channels):
+                level = block[3][m] * sqrt(diagonals[m] / diagonals[channels + m])
+                write(noise, m * bins + first, maximum(level, least_noise))
     release(block)
-    release((sum_q, sum_p, part, tied, copies, squares, work[3]))
+    release((sum_q, sum_p, part, tied, copies, diagonals, squares, work[3]))

@@ -10,8 +10,10 @@ from ..simd.matrices import pack, unpack
 from ..simd.memory import padded, zeros
 from . import kernels
 from .lags import Layout, layout
-from .powers import FLOOR
+from .powers import FLOOR, Pooling, average
+from .start import cluster
 
+UNPOOLED = Pooling()
 NEW_LAG = 0.1  # a new lag's block starts at this share of Ā's mean diagonal
 
 
@@ -30,11 +32,24 @@ class FcaModel:
 
     x: np.ndarray
     whitening: Whitening
-    beta: float
     powers: np.ndarray
     covariances: np.ndarray
+    noise: np.ndarray
     lags: tuple[int, ...] = ()
-    share: int = 1  # the powers are equal within groups of this many bins
+    pooling: Pooling = UNPOOLED
+
+    @classmethod
+    def clustered(
+        cls, spectra: np.ndarray, whitening: Whitening, beta: float, guess: np.ndarray, steps: int
+    ) -> Self:
+        """A single-frame model from `steps` of clustering, given posteriors (N, T, F) to start."""
+        x = whitening(spectra)
+        return cls(x, whitening, *cluster(x, guess, steps), zeros(x.shape[::2]) + np.float32(beta))
+
+    @property
+    def arrays(self) -> tuple[np.ndarray, ...]:
+        """The first arguments of both kernels."""
+        return self.x, self.powers, self.covariances, self.noise
 
     @property
     def reach(self) -> int:
@@ -77,21 +92,17 @@ class FcaModel:
             for a, b in ((lags, self.lags), (self.lags, lags))
         )
         new[:, to[:, None], to] = old[:, source[:, None], source]
-        return replace(self, x=x, powers=powers, covariances=pack(new), lags=lags)
+        noise = self.noise.copy()
+        return replace(self, x=x, powers=powers, covariances=pack(new), noise=noise, lags=lags)
 
-    def sharing(self, share: int) -> Self:
-        """The model with its powers averaged in groups of bins, after moving their level into Ā."""
-        if self.share % share == 0:
-            return replace(self, share=share)
+    def pooled(self, pooling: Pooling) -> Self:
+        """The model with its powers averaged across bins, after moving their level into Ā."""
+        if self.pooling.covers(pooling):
+            return replace(self, pooling=pooling)
         level = self.powers.mean(axis=1, keepdims=True)
-        starts = np.arange(0, self.bins, share)
-        counts = np.diff(starts, append=self.bins)
-        sums = np.add.reduceat((self.powers / level)[..., : self.bins], starts, axis=-1)
-        powers = padded(np.repeat(sums / counts.astype("f4"), counts, axis=-1))
-        np.maximum(powers, FLOOR, out=powers)
-        return replace(
-            self, powers=powers, covariances=padded(self.covariances * level), share=share
-        )
+        powers, covariances = padded(self.powers / level), padded(self.covariances * level)
+        average(powers, pooling, self.bins)
+        return replace(self, powers=powers, covariances=covariances, pooling=pooling)
 
     def blank_survey(self, outputs: int, statistics: bool = True) -> Survey:
         sums = self.powers.shape if statistics else (0, 0, self.bins)
@@ -100,8 +111,7 @@ class FcaModel:
 
     def survey(self, into: Survey, fitted: int = 0, early: bool = False) -> None:
         colour = padded(self.whitening.colour[: into.images.shape[1]])
-        parameters = (self.x, self.powers, self.covariances, *self.layout, self.beta)
-        kernels.survey(*parameters, fitted, colour, early, *into)
+        kernels.survey(*self.arrays, *self.layout, fitted, colour, early, *into)
 
     def averaged(self, survey: Survey) -> np.ndarray:
         """A survey's images, with each frame the mean of the windows that hold it."""
@@ -126,7 +136,7 @@ class FcaModel:
 
     def reordered(self, order: np.ndarray) -> Self:
         powers, covariances = (padded(reorder(a, order)) for a in (self.powers, self.covariances))
-        return replace(self, powers=powers, covariances=covariances, share=1)
+        return replace(self, powers=powers, covariances=covariances, pooling=UNPOOLED)
 
     def spatial_covariances(self) -> np.ndarray:
         """Ā between the microphones, times the source's mean power: (bins, sources, D, D)."""

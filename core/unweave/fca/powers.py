@@ -1,23 +1,53 @@
-"""Updating the powers s_nt, which groups of adjacent bins may share."""
+"""Updating the powers s_nt, with each bin borrowing evidence from the bins around it."""
 
-from ..simd.memory import read, write
-from ..simd.threads import Counter, Kernel, Real1, Real3, claim, routine
-from ..simd.vectors import LANES, maximum, sqrt
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ..simd.memory import Buffer, allocate, padded, read, release, write, zero
+from ..simd.threads import Counter, Kernel, Real1, Real2, Real3, claim, routine
+from ..simd.vectors import LANES, REAL, Vector, maximum, sqrt
 
 FLOOR = 1e-4
 _ROWS = 32  # claimed at a time
 
 
+@dataclass(frozen=True)
+class Pooling:
+    """Whose statistics decide a bin's power: its group's, as in the paper, or a triangle's.
+
+    A triangle makes it a local likelihood estimate, which has no seams between groups.
+    """
+
+    group: int = 1  # bins
+    triangle: float = 0.0  # from its peak to either foot, in bins
+
+    def covers(self, other: "Pooling") -> bool:
+        """Whether powers pooled like this need no more averaging to go on like `other`."""
+        return self.group % other.group == 0 and other.triangle <= max(self.triangle, 1)
+
+    @lru_cache(maxsize=32)  # noqa: B019 (equal poolings share an entry)
+    def weights(self, bins: int) -> np.ndarray:
+        """Row R + d holds each bin's weight for the bin d above it: (2R + 1, bins), padded."""
+        reach = min(max(self.group, int(np.ceil(self.triangle))), bins) - 1
+        own, distance = np.arange(bins), np.arange(-reach, reach + 1)[:, None]
+        other = own + distance
+        if self.triangle > 1:
+            weights = 1 - abs(distance) / self.triangle
+        else:
+            weights = other // self.group == own // self.group
+        weights = weights * (other >= 0) * (other < bins)
+        return padded(weights / weights.sum(axis=0))
+
+
 @routine
-def _average(array: Real3, n: int, t: int, bins: int, share: int) -> None:
-    for start in range(0, bins, share):
-        stop = min(start + share, bins)
-        total = array[n, t, start]
-        for f in range(start + 1, stop):
-            total += array[n, t, f]
-        total /= stop - start
-        for f in range(start, stop):
-            array[n, t, f] = total
+def _pooled(row: Buffer, weights: Real2, first: int, margin: int) -> Vector:
+    taps, bins = weights.shape
+    total = zero(REAL)
+    for tap in range(taps):
+        total += read(weights, tap * bins + first) * read(row, margin + first + tap - (taps >> 1))
+    return total
 
 
 @Kernel
@@ -27,29 +57,44 @@ def update_powers(
     wanted: Real3,
     given: Real3,
     steps: Real1,
-    bins: int,
-    share: int,
+    weights: Real2,
     multiplicative: bool,
 ) -> None:
-    """Eq. 27 if `multiplicative`, else eq. 22 as s += s² (wanted − given) · steps[t].
+    """Eq. 27 if `multiplicative`, else eq. 22, with ⟨·⟩ the mean that `Pooling.weights` gives:
+
+        MU  s = √(⟨s² wanted⟩ / ⟨given⟩)        EM  s = ⟨s + s² (wanted − given) steps_t⟩
 
     `wanted` and `given` come from `kernels.survey`; `steps` is 1 / (D · terms in their sums), or
-    0 for a power that no window fits.
+    0 for a power that no window fits, which goes to the floor.
     """
-    sources, frames, width = powers.shape
+    sources, frames, bins = powers.shape
+    spare = len(weights) // (2 * LANES) + 1  # vectors of zeros at each end of a row
+    upper, lower = (
+        allocate(bins // LANES + 2 * spare, REAL),
+        allocate(bins // LANES + 2 * spare, REAL),
+    )
     while True:
         first = claim(counter, _ROWS)
         if first >= sources * frames:
             break
         for row in range(first, min(first + _ROWS, sources * frames)):
-            n, t = divmod(row, frames)
-            if share > 1:
-                _average(wanted, n, t, bins, share)
-                _average(given, n, t, bins, share)
-            for at in range(row * width, (row + 1) * width, LANES):
+            step = steps[row % frames]
+            for block in range(bins // LANES):
+                at = row * bins + block * LANES
                 s, up, down = read(powers, at), read(wanted, at), read(given, at)
+                upper[spare + block] = (
+                    s * s * up if multiplicative else s + s * s * (up - down) * step
+                )
+                lower[spare + block] = down
+            for f in range(0, bins, LANES):
+                s = _pooled(upper, weights, f, spare * LANES) if step else zero(REAL)
                 if multiplicative:
-                    s *= sqrt(up / maximum(down, 1e-20))
-                else:
-                    s += s * s * (up - down) * steps[t]
-                write(powers, at, maximum(s * (1.0 if steps[t] else 0.0), FLOOR))
+                    s = sqrt(s / maximum(_pooled(lower, weights, f, spare * LANES), 1e-12))
+                write(powers, row * bins + f, maximum(s, FLOOR))
+    release((upper, lower))
+
+
+def average(powers: np.ndarray, pooling: Pooling, bins: int) -> None:
+    """s = ⟨s⟩ in place: an EM step whose two statistics cancel."""
+    steps = np.ones(powers.shape[1], np.float32)
+    update_powers(powers, powers, powers, steps, pooling.weights(bins), False)

@@ -22,7 +22,6 @@ from ..simd.vectors import (
     sum_frames,
 )
 
-ITERATIONS = 15
 _SILENCE = 1e-8  # added to squared lengths, so that a silent frame has no direction
 
 
@@ -124,9 +123,7 @@ def _cluster(
     release((data, shapes, values, factor, q, weights, scales, reciprocals))
 
 
-def cluster(
-    x: np.ndarray, posteriors: np.ndarray, steps: int = ITERATIONS
-) -> tuple[np.ndarray, np.ndarray]:
+def cluster(x: np.ndarray, posteriors: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
     """Powers (N, T, F) and packed covariances for whitened `x`, from a guess at the posteriors."""
     channels, _, bins = x.shape
     powers = padded(posteriors)

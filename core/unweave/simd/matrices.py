@@ -11,7 +11,19 @@ from numpy.typing import NDArray
 
 from .memory import Buffer, padded, zero
 from .threads import routine
-from .vectors import COMPLEX, REAL, as_complex, conj, dot, maximum, real, sqrt, sum_lanes, where
+from .vectors import (
+    COMPLEX,
+    REAL,
+    Vector,
+    as_complex,
+    conj,
+    dot,
+    maximum,
+    real,
+    sqrt,
+    sum_lanes,
+    where,
+)
 
 TINY = 1e-30
 ROUNDING = 5e-7  # a few units in the last place of a float32
@@ -119,53 +131,47 @@ def gram(a: Buffer, packed: Buffer, size: int) -> None:
 
 
 @routine
-def root_factor(g: Buffer, norms: Buffer, size: int) -> None:
-    """Replace square G by F with Fᴴ F = (Gᴴ G)^½. `norms` is scratch for `size` real vectors.
+def root_factor(g: Buffer, size: int) -> None:
+    """Replace square G by F with Fᴴ F = (Gᴴ G)^½.
 
     One-sided Jacobi rotations make G's rows orthogonal. Gᴴ G is never formed, which would square
     the condition number and lose the small eigenvalues in float32.
     """
-    converged = False
-    for sweep in range(MOST_SWEEPS + 1):
-        for i in range(size):
-            norm = zero(REAL) + TINY
-            for k in range(i * size, (i + 1) * size):
-                norm += dot(g[k], g[k])
-            norms[i] = norm
-        if converged or sweep == MOST_SWEEPS:
-            break
+    for _ in range(MOST_SWEEPS):
         skew = zero(REAL)
         # Pairs with the same i + j share no row, so the CPU overlaps their rotations.
         for total in range(1, 2 * size - 2):
             for i in range(max(0, total - size + 1), (total + 1) >> 1):
-                skew = maximum(_rotate(g, norms, size, i, total - i), skew)
-        converged = sum_lanes(skew > 1e-5) == 0
+                skew = maximum(_rotate(g + i * size, g + (total - i) * size, size), skew)
+        if sum_lanes(skew > 1e-4) == 0:  # convergence is quadratic, so that sweep did the rest
+            break
     for i in range(size):
-        weight = 1.0 / sqrt(sqrt(norms[i]))
-        for k in range(i * size, (i + 1) * size):
-            g[k] *= weight
+        row, norm = g + i * size, zero(REAL) + TINY
+        for k in range(size):
+            norm += dot(row[k], row[k])
+        weight = 1.0 / sqrt(sqrt(norm))
+        for k in range(size):
+            row[k] *= weight
 
 
 @routine
-def _rotate(g: Buffer, norms: Buffer, size: int, i: int, j: int) -> Any:
-    """Make rows i and j orthogonal, and return the squared cosine that they had."""
-    a, b = g + i * size, g + j * size
-    inner = zero(COMPLEX)
+def _rotate(a: Buffer, b: Buffer, size: int) -> Vector:
+    """Make two rows orthogonal, and return the squared cosine that they had."""
+    inner, first, second = zero(COMPLEX), zero(REAL), zero(REAL)
     for k in range(size):
         inner += a[k] * conj(b[k])
-    scale = 1.0 / (norms[i] + norms[j])
-    first, second, scaled = norms[i] * scale, norms[j] * scale, inner * scale
-    overlap, gap = dot(scaled, scaled), (first - second) * 0.5
-    radius = sqrt(gap * gap + overlap + TINY)
+        first += dot(a[k], a[k])
+        second += dot(b[k], b[k])
+    scale = 1.0 / (first + second + TINY)
+    inner, gap = inner * scale, (first - second) * scale * 0.5
+    overlap = dot(inner, inner)
+    radius = sqrt(gap * gap + overlap + 1e-20)
     ratio = 1.0 / (gap + where(gap > 0, radius, -radius))
     cosine = 1.0 / sqrt(1.0 + overlap * ratio * ratio)
-    sine = scaled * (ratio * cosine)
+    sine = inner * (ratio * cosine)
     for k in range(size):
         a[k], b[k] = cosine * a[k] + sine * b[k], cosine * b[k] - conj(sine) * a[k]
-    moved = dot(scaled, inner) * ratio
-    norms[i] = maximum(norms[i] + moved, norms[i] * ROUNDING + TINY)
-    norms[j] = maximum(norms[j] - moved, norms[j] * ROUNDING + TINY)
-    return overlap / (first * second + 1e-12)
+    return overlap / ((first * scale) * (second * scale) + 1e-12)
 
 
 def pack(matrices: NDArray[Any]) -> NDArray[np.complex64]:

@@ -130,8 +130,11 @@ def zero(_: Any, kind: Any) -> Any:
 
 
 def _element(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> list[ir.Value]:
-    array = context.make_array(signature.args[0])(context, builder, values[0])
-    first = builder.bitcast(builder.gep(array.data, [values[1]]), FLOATS.as_pointer())
+    if isinstance(signature.args[0], BufferType):
+        data = builder.bitcast(values[0], ir.FloatType().as_pointer())
+    else:
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    first = builder.bitcast(builder.gep(data, [values[1]]), FLOATS.as_pointer())
     return [first, builder.gep(first, [cgutils.intp_t(1)])]
 
 
@@ -142,8 +145,8 @@ def _kind_of(array: types.Array) -> VectorType:
 
 @intrinsic
 def read(_: Any, array: Any, index: Any) -> Any:
-    """`array.flat[index : index + LANES]` as a vector."""
-    kind = _kind_of(array)
+    """`array.flat[index : index + LANES]` as a vector. A buffer of real vectors serves too."""
+    kind = REAL if array == BufferType(REAL) else _kind_of(array)
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         places = _element(context, builder, signature, values)[: kind.parts]

@@ -139,7 +139,7 @@ _elementwise(operator.isub)(_sum("fsub", _FLAGS))
 
 @_elementwise(operator.mul, operator.imul)
 def _multiply(builder: ir.IRBuilder, a: Frame, b: Frame) -> Frame:
-    products = [builder.fmul(x, y, flags=_FLAGS) for x in a for y in b]
+    products = [builder.fmul(x, y, flags=("contract",)) for x in a for y in b]
     if len(products) < 4:
         return products
     rr, ri, ir_, ii = products
@@ -194,7 +194,9 @@ def conj(builder: ir.IRBuilder, a: Frame) -> Frame:
 def dot(builder: ir.IRBuilder, a: Frame, b: Frame) -> Frame:
     """Re(a* b)."""
     return [
-        builder.fadd(*(builder.fmul(x, y, flags=_FLAGS) for x, y in _widened(a, b)), flags=_FLAGS)
+        builder.fadd(
+            *(builder.fmul(x, y, flags=("contract",)) for x, y in _widened(a, b)), flags=_FLAGS
+        )
     ]
 
 
