@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from .runs import compile_kernels as compile_kernels
     from .runs import run as run
     from .runs import separate as separate
+    from .saved import SavedRun as SavedRun
+    from .saved import load as load
+    from .saved import save as save
+    from .sweeps import sweep as sweep
 
 # Imported on first use, so that `unweave --help` does not wait for Numba.
 _HOMES = {
@@ -26,12 +30,16 @@ _HOMES = {
     "Recipe": "recipes",
     "Result": "results",
     "Run": "runs",
+    "SavedRun": "saved",
     "StageCache": "cache",
     "Step": "results",
     "compile_kernels": "runs",
+    "load": "saved",
     "preset": "presets",
     "run": "runs",
+    "save": "saved",
     "separate": "runs",
+    "sweep": "sweeps",
 }
 __all__ = list(_HOMES)
 

@@ -29,3 +29,11 @@ MAX_SCENE_SECONDS = 600  # duration
 MAX_SCENE_VALUES = 200_000_000  # talkers × samples × microphones: 0.8 GB as float32
 MAX_REFLECTIONS = 5_000_000  # image sources of one talker, which bound the memory
 MAX_PATHS = 200_000_000  # reflections × talkers × microphones, which bound the time
+
+# The explorer
+MAX_UPLOAD_BYTES = 500_000_000  # of the files sent together
+
+# Saved runs and sweeps
+MAX_SAVED_BYTES = 4_000_000_000  # of a saved run, unpacked
+MAX_SAVED_TEXT_BYTES = 16_000_000  # of each JSON file in it
+MAX_SWEEP_CELLS = 10_000  # scenes × combinations of values

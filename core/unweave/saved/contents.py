@@ -1,0 +1,166 @@
+"""What a saved run holds, and the check that saving and loading share."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+from .. import limits
+from ..alignment.record import Alignment
+from ..errors import InputError
+from ..recording import check_rate, check_size
+from ..results import Details, Result
+from ..scenes import Room, Scene, check_room
+
+FORMAT = 1
+SUFFIX = ".unweave"
+APPLICATION = "unweave"
+SCORES = ("sdr", "sir", "sar", "match")
+ALIGNMENT_ARRAYS = ("frequencies", "activities", "iterations", "matrices", "order", "truth")
+
+
+class SavedRun(NamedTuple):
+    scene: Scene
+    result: Result
+    name: str
+    settings: dict[str, Any] | None
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="strings", from_attributes=True)
+
+
+class StepRecord(_Record):
+    index: int = Field(ge=0, lt=2**31)
+    total: int = Field(ge=1, lt=2**31)
+    stage: str
+    stage_index: int = Field(ge=0)
+    iteration: int = Field(ge=0, lt=2**31)
+    segment: int = Field(ge=0, lt=2**31)
+    log_likelihood: float | None
+    j: float | None
+    sdr: list[float] | None
+    seconds: float
+    reused: bool
+
+
+class ScoresRecord(_Record):
+    sdr: list[float]
+    sir: list[float]
+    sar: list[float]
+    match: list[int]
+
+
+class SceneRecord(_Record):
+    name: str
+    rate: int
+    room: Room | None
+    measured_rt60: float | None
+
+
+class Manifest(_Record):
+    """run.json: everything but the recipe and the arrays."""
+
+    application: str
+    format: int
+    name: str
+    settings: dict[str, JsonValue] | None
+    scene: SceneRecord
+    seed: int = Field(ge=0, lt=2**32)
+    seconds: float
+    notices: tuple[str, ...]
+    scores: ScoresRecord | None
+    mixture_sdr: list[float] | None
+    lags: tuple[int, ...] = Field(max_length=limits.MAX_DIMENSION)
+    alignment_stages: tuple[int, ...] = Field(max_length=limits.MAX_STAGES)
+    steps: tuple[StepRecord, ...] = Field(min_length=1)
+
+
+def check_contents(scene: Scene, result: Result) -> None:
+    """Refuse parts that do not belong together or are beyond the limits."""
+    _check_scene(scene)
+    _check_audio(result, scene)
+    _check_figures(result, 0 if scene.references is None else len(scene.references))
+    _check_model(result.details, len(result.images))
+    for alignment in result.details.alignments:
+        _check_alignment(alignment, len(result.images), len(result.recipe.stages))
+
+
+def _require(holds: object, part: str) -> None:
+    if not holds:
+        raise InputError(f"The {part} and the rest of the run do not fit together.", "file")
+
+
+def _check_array(array: np.ndarray | None, kinds: str, part: str, *shape: int | None) -> None:
+    """A size of None stands for any size but zero."""
+    if array is None:
+        return
+    _require(array.dtype.kind in kinds and array.ndim == len(shape) and array.size, part)
+    _require(all(n in (size, None) for size, n in zip(array.shape, shape, strict=True)), part)
+
+
+def _check_sound(array: np.ndarray | None, part: str, *shape: int | None) -> None:
+    _check_array(array, "fiu", part, *shape)
+    if array is not None and not np.isfinite([array.min(), array.max()]).all():
+        raise InputError(f"There are NaN or infinite samples in the {part}.", "file")
+
+
+def _check_scene(scene: Scene) -> None:
+    _check_sound(scene.mixture, "mixture", None, None)
+    length, channels = scene.mixture.shape
+    check_size(length, channels, check_rate(scene.rate))
+    if (references := scene.references) is not None:
+        shape = (None, length) if references.ndim == 2 else (None, length, None)
+        _check_sound(references, "references", *shape)
+        _require(len(references) <= limits.MAX_SOURCES, "references")
+        _require(references.shape[2:] in [(), (1,), (channels,)], "references")
+    talkers = None
+    if scene.room:
+        check_room(scene.room)
+        talkers = len(scene.room.talkers)
+        _require((scene.room.microphones, scene.room.rate) == (channels, scene.rate), "room")
+    _check_sound(scene.impulse_responses, "impulse responses", talkers, None, channels)
+
+
+def _check_audio(result: Result, scene: Scene) -> None:
+    _check_sound(result.images, "sources", None, *scene.mixture.shape)
+    _require(len(result.images) <= limits.MAX_SOURCES and result.rate == scene.rate, "sources")
+    _check_sound(result.early, "early parts", *result.images.shape)
+
+
+def _check_figures(result: Result, references: int) -> None:
+    sources = len(result.images)
+    for step in result.steps:
+        _check_array(step.sdr, "f", "curves", sources)
+        _require(step.stage_index <= len(result.recipe.stages), "curves")
+    _check_array(result.mixture_sdr, "f", "scores", sources)
+    if result.scores:
+        for name in SCORES:
+            _check_array(getattr(result.scores, name), "fi", "scores", sources)
+        count = references or limits.MAX_SOURCES
+        _require(all(-1 <= match < count for match in result.scores.match), "scores")
+
+
+def _check_model(details: Details, sources: int) -> None:
+    _check_array(details.frequencies, "f", "model", None)
+    if details.covariances is None:
+        return
+    bins = 0 if details.frequencies is None else len(details.frequencies)
+    size = (0, *details.covariances.shape)[-1]
+    _check_array(details.covariances, "c", "model", bins, sources, size, size)
+    _require(size % (1 + len(details.lags)) == 0, "model")
+
+
+def _check_alignment(alignment: Alignment, sources: int, stages: int) -> None:
+    part = "alignment"
+    _require(0 <= alignment.stage_index < stages, part)
+    _check_array(alignment.activities, "f", part, None, None, None)
+    bins, components, _ = alignment.activities.shape
+    _require(components <= limits.MAX_CHANNELS, part)
+    _check_array(alignment.frequencies, "f", part, bins)
+    _check_array(alignment.iterations, "iu", part, None)
+    snapshots = len(alignment.iterations)
+    _check_array(alignment.matrices, "fiub", part, snapshots, bins, sources, components)
+    _check_array(alignment.order, "iu", part, bins, sources)
+    _check_array(alignment.truth, "iu", part, bins, components)
+    _require(alignment.order.min() >= 0 and alignment.order.max() < components, part)

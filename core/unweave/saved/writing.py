@@ -1,0 +1,139 @@
+"""Saving a run."""
+
+import io
+import json
+import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import Any, BinaryIO
+
+import numpy as np
+import soundfile as sf
+
+from .. import limits
+from ..errors import InputError
+from ..files import replacing
+from ..results import Result
+from ..scenes import Scene
+from ..tables import curves_csv
+from .contents import ALIGNMENT_ARRAYS, APPLICATION, FORMAT, Manifest, check_contents
+
+_SUBTYPES = {"float32": "FLOAT", "float64": "DOUBLE"}
+_HEADER_BYTES = 1024  # more than the header of any array's file
+
+Member = tuple[str, np.ndarray]
+
+
+def save(
+    file: str | os.PathLike[str] | BinaryIO,
+    scene: Scene,
+    result: Result,
+    name: str = "",
+    settings: dict[str, Any] | None = None,
+) -> None:
+    """Save a result with its scene, to a binary file object or, all at once, to a path.
+
+    `settings` is any JSON-able dict; `load` hands it back. Raises `InputError` for a run that
+    `load` would refuse, before anything is written.
+
+    >>> save("take.unweave", scene, separate(scene.mixture, scene.rate, n_sources=3))
+    """
+    check_contents(scene, result)
+    texts = {
+        "run.json": _manifest(scene, result, name, settings).encode(),
+        "recipe.json": result.recipe.to_json().encode(),
+        "curves.csv": curves_csv(result.steps).encode(),
+    }
+    arrays = [*_audio(scene, result), *_details(result)]
+    _check_size(texts, arrays)
+    target = replacing(file) if isinstance(file, str | os.PathLike) else nullcontext(file)
+    with target as stream, zipfile.ZipFile(stream, "w") as archive:
+        for member, text in texts.items():
+            archive.writestr(_entry(member), text, zipfile.ZIP_DEFLATED)
+        for member, array in arrays:
+            # Sound hardly compresses, and trying takes ten times as long as storing.
+            method = zipfile.ZIP_STORED if member.endswith(".wav") else zipfile.ZIP_DEFLATED
+            archive.writestr(_entry(member), _encode(member, array, scene.rate), method, 1)
+
+
+def _entry(member: str) -> zipfile.ZipInfo:
+    entry = zipfile.ZipInfo(member)
+    entry.external_attr = 0o100644 << 16  # an ordinary file, once unzipped
+    return entry
+
+
+def _manifest(scene: Scene, result: Result, name: str, settings: dict[str, Any] | None) -> str:
+    try:
+        manifest = Manifest.model_validate(
+            {
+                "application": APPLICATION,
+                "format": FORMAT,
+                "name": name,
+                "settings": json.loads(json.dumps(settings, allow_nan=False)),
+                "scene": scene,
+                "seed": result.seed,
+                "seconds": result.seconds,
+                "notices": result.notices,
+                "scores": result.scores,
+                "mixture_sdr": result.mixture_sdr,
+                "lags": result.details.lags,
+                "alignment_stages": [each.stage_index for each in result.details.alignments],
+                "steps": result.steps,
+            }
+        )
+        return manifest.model_dump_json(indent=1)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            "The run cannot be saved. Give names as valid text, and the settings as a dict that "
+            "JSON can hold.",
+            "settings",
+        ) from error
+
+
+def _audio(scene: Scene, result: Result) -> Iterator[Member]:
+    yield _track("scene/mixture", scene.mixture)
+    for stem, tracks in {
+        "scene/source": scene.references,
+        "scene/impulse_response": scene.impulse_responses,
+        "result/source": result.images,
+        "result/early": result.early,
+    }.items():
+        for number, track in enumerate(() if tracks is None else tracks, start=1):
+            yield _track(f"{stem}_{number}", track)
+
+
+def _track(stem: str, track: np.ndarray) -> Member:
+    """WAV wherever it keeps both the type and the shape."""
+    fits = track.dtype.name in _SUBTYPES and track.shape[1:] != (1,)
+    return f"{stem}.{'wav' if fits else 'npy'}", track
+
+
+def _details(result: Result) -> Iterator[Member]:
+    details = result.details
+    arrays = {"model/frequencies": details.frequencies, "model/covariances": details.covariances}
+    for number, alignment in enumerate(details.alignments, start=1):
+        arrays |= {f"alignment_{number}/{key}": getattr(alignment, key) for key in ALIGNMENT_ARRAYS}
+    return ((f"{stem}.npy", array) for stem, array in arrays.items() if array is not None)
+
+
+def _check_size(texts: dict[str, bytes], arrays: list[Member]) -> None:
+    if max(map(len, texts.values())) > limits.MAX_SAVED_TEXT_BYTES:
+        raise InputError("The name and settings are too large to save. Shorten them.", "settings")
+    size = sum(map(len, texts.values())) + sum(array.nbytes + _HEADER_BYTES for _, array in arrays)
+    if size > limits.MAX_SAVED_BYTES:
+        raise InputError(
+            f"This run takes {size / 1e9:.1f} GB, and the limit for a saved run is "
+            f"{limits.MAX_SAVED_BYTES / 1e9:g} GB. Keep its sources as WAV files, or use a "
+            "shorter recording.",
+            "file",
+        )
+
+
+def _encode(member: str, array: np.ndarray, rate: int) -> memoryview:
+    buffer = io.BytesIO()
+    if member.endswith(".wav"):
+        sf.write(buffer, array, int(rate), _SUBTYPES[array.dtype.name], format="WAV")
+    else:
+        np.lib.format.write_array(buffer, array, version=(1, 0), allow_pickle=False)
+    return buffer.getbuffer()
