@@ -13,7 +13,7 @@ from .fca.model import FcaModel
 from .problem import Model, Problem
 from .recipes import Recipe
 from .recording import Recording
-from .stages import Fca
+from .stages import Fca, Reseed
 from .stft import Stft
 
 _EMPTY = 1e-6  # the share of the energy above which a top band counts as holding sound
@@ -40,11 +40,11 @@ class Plan:
         self.recording, self.recipe, self.sources = recording, recipe, sources
         self.stft = Stft.at(recording.rate, recipe.window_ms, recipe.hop_ms)
         self._length, self._channels = recording.samples.shape
-        self._fits = [stage for stage in recipe.stages if isinstance(stage, Fca)]
+        self._ends_in_fca = any(isinstance(stage, Fca | Reseed) for stage in recipe.stages)
         self._components = min(self._channels, recipe.components or self._channels)
         self._bin_hz = recording.rate / self.stft.size
         self._band = min(self.stft.size // 2, int((recipe.band_hz or 1e9) / self._bin_hz)) + 1
-        seconds = recipe.excerpt_seconds if self._fits else None
+        seconds = recipe.excerpt_seconds if self._ends_in_fca else None
         self.excerpt = Excerpt.choose(recording.samples, recording.rate, seconds)
         self._check_microphones()
         self._check_length()
@@ -52,7 +52,8 @@ class Plan:
 
     @property
     def _dimension(self) -> int:
-        return self._components * (1 + max((len(stage.lags) for stage in self._fits), default=0))
+        counts = (len(stage.lags) for stage in self.recipe.stages if isinstance(stage, Fca))
+        return self._components * (1 + max(counts, default=0))
 
     def _check_microphones(self) -> None:
         first = self.recipe.stages[0]
@@ -117,7 +118,7 @@ class Plan:
 
     @property
     def _reduced(self) -> bool:
-        return bool(self._fits) and self._components < self._channels
+        return self._ends_in_fca and self._components < self._channels
 
     def problem(self, seed: int, scored: bool) -> Problem:
         """The stages get no band that is empty, as upsampling and MP3 leave the top one."""

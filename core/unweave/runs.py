@@ -16,7 +16,7 @@ from . import blas, limits
 from .alignment.execute import execute_manifold, execute_sawada
 from .alignment.record import Alignment, Recorder, true_sources
 from .cache import FinishedStage, StageCache
-from .fca import fit
+from .fca import fit, reseed
 from .fca.model import FcaModel
 from .ica import baselines, fdica
 from .metrics import Scorer
@@ -27,7 +27,7 @@ from .recipes import Recipe
 from .recording import check_recording, check_references
 from .results import Details, Result, Step
 from .simd.threads import compile_all
-from .stages import Baseline, Fca, Fdica, Manifold, Sawada
+from .stages import Baseline, Fca, Fdica, Manifold, Reseed, Sawada
 
 # A generator of `Progress` for each kind of stage, given the stage, problem and previous model.
 EXECUTORS: dict[type, Callable[..., Any]] = {
@@ -36,6 +36,7 @@ EXECUTORS: dict[type, Callable[..., Any]] = {
     Baseline: baselines.execute,
     Sawada: execute_sawada,
     Manifold: execute_manifold,
+    Reseed: reseed.execute,
 }
 
 

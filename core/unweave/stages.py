@@ -214,6 +214,13 @@ class Manifold(BaseStage):
         description="Pairs of bins count less beyond this distance; several widths run in turn, "
         "and none means all pairs alike.",
     )
+    harmonics: float = Field(
+        default=0.0,
+        ge=0,
+        le=10,
+        title="Weight of overtones",
+        description="How much a bin below 500 Hz heeds its overtones, relative to all other bins.",
+    )
     iterations: Iterations = Field(default=100, description="How many steps to take at each width.")
     measure: Measure = "power-ratio"
 
@@ -222,5 +229,31 @@ class Manifold(BaseStage):
         return (self.iterations + 1) * max(1, len(self.widths))
 
 
-Stage = Annotated[Fca | Fdica | Baseline | Sawada | Manifold, Field(discriminator="kind")]
-STAGES: tuple[type[BaseStage], ...] = (Fca, Fdica, Baseline, Sawada, Manifold)
+class Reseed(BaseStage):
+    """Start FCA afresh in every bin, from who is heard when in nearby bins and overtones."""
+
+    title = "Reseed"
+    role = "align"
+    kind: Literal["reseed"] = "reseed"
+    width_hz: float = Field(
+        default=150.0,
+        ge=0,
+        le=1000,
+        title="Width (Hz)",
+        description="Each bin starts from the consensus of the bins within this distance.",
+    )
+    rounds: int = Field(
+        default=5,
+        ge=1,
+        le=100,
+        title="Clustering rounds",
+        description="How long each bin then follows its own evidence.",
+    )
+
+    @property
+    def steps(self) -> int:
+        return 1
+
+
+Stage = Annotated[Fca | Fdica | Baseline | Sawada | Manifold | Reseed, Field(discriminator="kind")]
+STAGES: tuple[type[BaseStage], ...] = (Fca, Fdica, Baseline, Sawada, Manifold, Reseed)

@@ -8,6 +8,7 @@ import numpy as np
 from ..problem import Model, Problem, Progress, reorder
 from ..stages import Manifold, Sawada
 from . import manifold, sawada
+from .harmonics import HarmonicPairs
 from .record import Recorder
 from .similarity import Objective, activity, as_found, standardise, to_matrices, to_order
 
@@ -65,8 +66,9 @@ def execute_manifold(stage: Manifold, problem: Problem, model: Model) -> Iterato
     elif stage.start == "random":
         order = np.random.default_rng(problem.seed).permuted(order, axis=1)
     d = to_matrices(order)
+    harmonic = HarmonicPairs(aligner.sequences, problem.bin_hz) if stage.harmonics else None
     for number, width in enumerate(stage.widths or (np.inf,)):
-        objective = Objective(aligner.sequences, width / problem.bin_hz)
+        objective = Objective(aligner.sequences, width / problem.bin_hz, harmonic, stage.harmonics)
         detail = f"{width:g} Hz" if stage.widths else ""
         d = manifold.soften(d)
         for iteration in range(stage.iterations + 1):

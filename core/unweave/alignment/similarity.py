@@ -6,6 +6,7 @@ from scipy.optimize import linear_sum_assignment
 from ..simd.memory import allocate, clear, padded, read, release, zero, zeros
 from ..simd.threads import Counter, Kernel, Real3, Real4, claim
 from ..simd.vectors import LANES, REAL, sum_lanes
+from .harmonics import HarmonicPairs
 
 
 def activity(energies: np.ndarray, measure: str) -> np.ndarray:
@@ -82,21 +83,33 @@ def _sweep(counter: Counter, v: Real3, d: Real3, decay: float, halves: Real4) ->
 class Objective:
     """J(D) of eq. 9, with a pair of bins weighted by exp(−|f − g| / width).
 
-    It is divided by the sum of the weights and by N, which makes it a mean correlation.
+    The `harmonic` pairs, if any, add `share` times the weight of an average bin's other pairs.
+    J is divided by the sum of the weights and by N, which makes it a mean correlation.
     """
 
-    def __init__(self, sequences: np.ndarray, width: float = np.inf) -> None:
-        self._sequences = sequences
+    def __init__(
+        self,
+        sequences: np.ndarray,
+        width: float = np.inf,
+        harmonic: HarmonicPairs | None = None,
+        share: float = 1.0,
+    ) -> None:
+        self._sequences, self._harmonic = sequences, harmonic
         self._decay = float(np.exp(-1 / width))
         bins, sources, _ = sequences.shape
         below = np.r_[0, np.cumsum(self._decay ** np.arange(bins - 1))]
-        self.weights = (below + below[::-1]).astype(np.float32)  # of each bin's pairs
+        self._weights = (below + below[::-1]).astype(np.float32)  # of each bin's pairs
+        self._boost = share * self._weights.mean()
+        if harmonic:
+            self._weights += self._boost * harmonic.weights
         self._halves = zeros((2, sources, sources, bins))
 
     def __call__(self, d: np.ndarray) -> tuple[float, np.ndarray]:
-        """J, and eq. 13 divided by each bin's `weights`: (sources, components, bins), padded."""
+        """J, and eq. 13 divided by each bin's sum of weights, laid out like `d`."""
         _sweep(self._sequences, d, self._decay, self._halves)
-        gradient = self._halves[0] + self._halves[1]
-        value = (d * gradient).sum(dtype=float) / (len(d) * self.weights.sum(dtype=float))
-        gradient[..., : len(self.weights)] /= self.weights
+        gradient, bins = self._halves[0] + self._halves[1], len(self._weights)
+        if self._harmonic:
+            gradient[..., :bins] += self._boost * self._harmonic.gradient(d[..., :bins])
+        value = (d * gradient).sum(dtype=float) / (len(d) * self._weights.sum(dtype=float))
+        gradient[..., :bins] /= self._weights
         return float(value), gradient
