@@ -1,1 +1,5 @@
-"""The Unweave explorer."""
+"""The interactive explorer: `unweave-explorer` in a terminal, or `Explorer()` in a notebook."""
+
+from .explorer import Explorer
+
+__all__ = ["Explorer"]

@@ -1,0 +1,93 @@
+"""Controls as data, and controls made from the fields of a pydantic model."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel
+
+from unweave.errors import InputError
+
+Act = Callable[[Any], object]
+
+
+class Control:
+    """One item of a `Form`. `kind` names the function in inputs.js or blocks.js that draws it.
+
+    `act` gets the value entered and `receive` the files chosen; both may raise `InputError`.
+    The rest goes to the page: `label`, `tip`, `value`, `span` in sixths, and the kind's own.
+    """
+
+    def __init__(
+        self, kind: str, name: str, act: Act | None = None, receive: Act | None = None, **spec: Any
+    ) -> None:
+        self.name, self.act, self.receive = name, act, receive
+        self.spec = {"kind": kind, "name": name, **spec}
+
+    def describe(self, problem: InputError | None) -> dict[str, Any]:
+        at_fault = problem and problem.setting == self.name
+        return {**self.spec, "error": str(problem)} if at_fault else self.spec
+
+
+def button(name: str, label: str, press: Callable[[], object], **spec: Any) -> Control:
+    return Control("button", name, lambda _: press(), text=label, **spec)
+
+
+def text(name: str, words: str, style: str = "hint", **spec: Any) -> Control:
+    return Control("text", name, text=words, style=style, **spec)
+
+
+def pick(options: Any, index: object) -> Any:
+    """The option that the page points at, which may be gone by the time its message arrives."""
+    if not isinstance(index, int) or not 0 <= index < len(options):
+        raise InputError("That choice is no longer there. Choose again.")
+    return options[index]
+
+
+def numbers(words: object) -> list[float]:
+    """The numbers in a text such as "0.1, 1, 10"; whole ones are ints."""
+    try:
+        values = [float(word) for word in re.findall(r"[^\s,;{}\[\]]+", str(words))]
+    except ValueError:
+        raise InputError("Give numbers with commas between them, such as 2, 4.") from None
+    return [int(value) if value.is_integer() else value for value in values]
+
+
+def for_field(model: BaseModel, field: str, act: Act, name: str = "", **spec: Any) -> Control:
+    """The control that suits a field's type, with its title, description, bounds and value."""
+    schema, value = _schema(type(model))[field], getattr(model, field)
+    schema = {**schema.get("anyOf", [{}])[0], **schema}
+    name = name or field
+    spec = {"label": schema["title"], "tip": schema.get("description"), "value": value, **spec}
+    if "enum" in schema:
+        options = [(option, _OPTIONS.get(option, option)) for option in schema["enum"]]
+        return Control("select", name, act, options=options, **spec)
+    if schema.get("type") == "boolean":
+        return Control("toggle", name, act, **spec)
+    if schema.get("type") == "array":
+        spec |= {"value": ", ".join(f"{number:g}" for number in value or ())}
+        return Control("entry", name, lambda words: act(numbers(words)), **{"empty": "none"} | spec)
+    bounds = {"min": schema.get("minimum"), "max": schema.get("maximum")}
+    step = 1 if schema.get("type") == "integer" else "any"
+    return Control("number", name, act, **{"step": step, "empty": "all", **bounds, **spec})
+
+
+_OPTIONS = {
+    "em": "EM",
+    "mu": "MU",
+    "tied-mu": "Tied MU",
+    "mffcao": "mfFCAo",
+    "auxiva": "AuxIVA",
+    "ilrma": "ILRMA",
+    "sawada": "Sawada",
+    "found": "As found",
+    "random": "Random",
+    "power-ratio": "Power ratio",
+    "envelope": "Envelope",
+}
+
+
+@cache
+def _schema(model: type[BaseModel]) -> dict[str, dict[str, Any]]:
+    return model.model_json_schema()["properties"]

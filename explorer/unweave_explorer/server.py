@@ -1,0 +1,105 @@
+"""Serving the explorer: a page for each browser tab, and the `unweave-explorer` command."""
+
+import argparse
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import panel as pn
+
+from unweave.errors import InputError
+
+from . import lessons, links, worker
+from .components import Browser
+from .explorer import Explorer
+from .lessons import Lesson
+from .setups import Setup
+from .takes import Uploads, prepare
+from .views.base import column
+from .visitors import VISITORS
+
+_LOOPBACK = "127.0.0.1"
+
+
+def page(offered: Sequence[Lesson] | None = None) -> pn.Column:
+    """The explorer for one tab, tied to its address bar and its storage."""
+    query = {name: v[-1].decode(errors="replace") for name, v in pn.state.session_args.items()}
+    try:
+        setup, problem = links.from_query(query), None
+    except InputError as error:
+        setup, problem = Setup(), error
+    explorer = Explorer(lessons=offered, height="100vh", **setup.changes())
+    session, browser = explorer.session, Browser(query=links.to_query(setup), margin=0, height=0)
+    session.problem = problem
+    session.param.watch(lambda event: setattr(browser, "query", links.to_query(event.new)), "setup")
+    browser.param.watch(lambda event: session.greet(event.new), "secret")
+
+    context = pn.state.curdoc.session_context
+
+    def stop_if_closed(_: object) -> None:
+        """Bokeh keeps a closed tab's session for a while, and the queue should not wait for it."""
+        if context.session and not context.session.connection_count:
+            session.stop_work()
+
+    session.param.watch(stop_if_closed, "ticked")
+    pn.state.on_session_destroyed(lambda _: session.close())
+    worker.ERRANDS.submit(worker.compile_kernels)
+    return column(explorer, browser)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    VISITORS.max_bytes = int(options.memory * 1e9)
+    try:
+        offered = lessons.in_folder(options.lessons) if options.lessons else lessons.bundled()
+        if not offered:
+            parser.error(f"There are no .toml files in {options.lessons}.")
+        hosts = ["localhost", _LOOPBACK, options.address]
+        server = pn.serve(
+            {"/": lambda: page(offered)},
+            title="Unweave",
+            address=options.address,
+            port=options.port,
+            websocket_origin=[f"{host}:{options.port}" for host in hosts] + options.allow_origin,
+            location=False,
+            show=not options.no_browser,
+            start=False,
+            verbose=False,
+        )
+    except InputError as error:
+        parser.error(str(error))
+    except OSError as error:
+        parser.error(f"{error.strerror}. Choose another --port or --address.")
+    worker.ERRANDS.submit(partial(prepare, Setup(), Uploads()))
+    worker.ERRANDS.submit(worker.compile_kernels)
+    print(f"Unweave is at http://{options.address}:{options.port}/ (Ctrl-C stops it)", flush=True)
+    server.run_until_shutdown()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("unweave-explorer", description="Open Unweave in a browser.")
+    add = parser.add_argument
+    add("--port", type=int, default=5006, help="the port to listen on (default: 5006)")
+    add(
+        "--address",
+        default=_LOOPBACK,
+        help="the address to listen on (default: this computer only)",
+    )
+    add("--no-browser", action="store_true", help="do not open a browser")
+    add(
+        "--allow-origin",
+        action="append",
+        default=[],
+        metavar="HOST[:PORT]",
+        help="another name by which visitors reach this server; may be repeated",
+    )
+    add("--lessons", type=Path, metavar="DIR", help="offer the lessons in this folder")
+    add(
+        "--memory",
+        type=float,
+        default=VISITORS.max_bytes / 1e9,
+        metavar="GB",
+        help="the most that is kept of visitors' runs and audio (default: %(default)g)",
+    )
+    return parser

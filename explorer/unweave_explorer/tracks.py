@@ -1,0 +1,83 @@
+"""The audio that can be listened to, and its form for the browser."""
+
+import io
+from typing import Any
+
+import numpy as np
+import soundfile as sf
+from numpy.lib.stride_tricks import sliding_window_view
+
+from .takes import Take
+from .visitors import Record
+
+_COLUMNS = 900  # of a spectrogram
+_WINDOW_SECONDS = 0.048
+_TOP_HZ = 8000
+_RANGE_DB = 60
+
+
+def versions(record: Record, source: int) -> list[str]:
+    """The ways in which this run lets a source be heard."""
+    truth = ["truth"] if _reference(record, source) >= 0 else []
+    return ["estimate", *truth, *(["early", "late"] if record.result.recipe.lags else [])]
+
+
+def samples(record: Record, source: int, version: str) -> np.ndarray:
+    """(samples, channels). Until a run reaches its lags, all of its sound counts as early."""
+    result, references = record.result, record.take.scene.references
+    if version == "truth" and references is not None:
+        return references[_reference(record, source)]
+    image = result.images[source]
+    if version == "estimate":
+        return image
+    early = image if result.early is None else result.early[source]
+    return early if version == "early" else image - early
+
+
+def counterpart(record: Record, source: int, other: Record) -> int | None:
+    """The same talker in another run on the same scene, whose sources may be in another order."""
+    ours, theirs = record.take.scene.mixture, other.take.scene.mixture
+    if other is record or ours.shape != theirs.shape:
+        return None
+    glance = slice(None, None, max(1, len(ours) // 10_000))
+    if not np.array_equal(ours[glance], theirs[glance]):
+        return None
+    channel = record.take.used[0]
+    voice = record.result.images[source, glance, channel]
+    return int(np.square(other.result.images[:, glance, channel] - voice).sum(axis=1).argmin())
+
+
+def clip(take: Take, audio: np.ndarray) -> dict[str, Any]:
+    """A track at the first microphone, for `Player`.
+
+    All tracks share the mixture's gain and colour scale. One that would clip is turned down.
+    """
+    rate, channel = take.scene.rate, take.used[0]
+    mixture, track = take.scene.mixture[:, channel], audio[:, min(channel, audio.shape[1] - 1)]
+    mixture, track = (x - np.float32(x.mean(dtype=float)) for x in (mixture, track))
+    peak = max(np.abs(mixture).max() / 0.7, np.abs(track).max() / 0.99)
+    wav = io.BytesIO()
+    sf.write(wav, track / peak, rate, "PCM_16", format="WAV")
+    levels = _decibels(track / peak, rate) - np.quantile(_decibels(mixture / peak, rate), 0.9995)
+    shades = (255 * np.clip(1 + levels / _RANGE_DB, 0, 1)).astype(np.uint8)
+    return {
+        "wav": wav.getvalue(),
+        "levels": shades.T[::-1].tobytes(),
+        "rows": shades.shape[1],
+        "top": min(rate / 2, _TOP_HZ),
+        "seconds": len(track) / rate,
+    }
+
+
+def _reference(record: Record, source: int) -> int:
+    scores = record.result.scores
+    return -1 if scores is None else int(scores.match[source])
+
+
+def _decibels(signal: np.ndarray, rate: int) -> np.ndarray:
+    """A spectrogram (columns, bins) with no more columns than a screen can show."""
+    size = 2 * round(_WINDOW_SECONDS * rate / 2)
+    starts = np.linspace(0, len(signal), _COLUMNS).astype(int)
+    frames = sliding_window_view(np.pad(signal, size // 2), size)[starts]
+    spectra = np.fft.rfft(frames * np.hanning(size).astype(np.float32))
+    return 20 * np.log10(np.abs(spectra[:, : round(_TOP_HZ * size / rate)]) + 1e-9)

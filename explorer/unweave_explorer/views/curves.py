@@ -1,0 +1,119 @@
+"""The three live plots: log-likelihood, J(D) and SDR, with a caption that gives their values."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import panel as pn
+
+from unweave.recipes import Recipe
+from unweave.results import Step
+
+from .. import palette
+from ..components.controls import Control
+from ..session import Session, Trace
+from .base import View, column
+from .live import Band, LivePlot, Point
+
+_CAPTIONS = {
+    "Log-likelihood": "How well the model explains the mixture, per dimension. It cannot be "
+    "compared between lag sets or models, so the line breaks between stages.",
+    "Alignment J(D)": "How alike the bins' activities are under the soft permutations D(f). "
+    "Each width has its own J, so the line breaks between widths.",
+    "SDR": "Signal-to-distortion ratio of each source against its reference: higher is cleaner. "
+    "Dark is their mean, and grey the mean of earlier runs.",
+}
+
+
+class Curves(View):
+    watches = ("ticked", "trace")
+    layout = "captions"
+
+    def __init__(self, session: Session) -> None:
+        self._likelihood = LivePlot("Iteration", "Log-likelihood (nats per dim.)", _likelihood)
+        self._j = LivePlot("Alignment iteration", "J(D) (mean correlation)", _j, own_count=True)
+        self._sdr = LivePlot("Iteration", "SDR (dB)", _sdr)
+        self._plots = (self._likelihood, self._j, self._sdr)
+        self._trace: Trace | None = None
+        self._drawn = 0
+        self._begin(None)
+        super().__init__(session)
+        session.param.watch(lambda _: self._overlay(), "overlaid")
+
+    def panel(self) -> pn.Column:
+        panes = [pn.pane.Bokeh(plot.figure, margin=0) for plot in self._plots]
+        return column(self.form, pn.Row(*panes, sizing_mode="stretch_width"))
+
+    def refresh(self) -> None:
+        trace = self.session.trace
+        if trace is not self._trace:
+            self._begin(trace)
+            self._overlay()
+        if trace and (steps := trace.steps[self._drawn :]):
+            self._drawn += len(steps)
+            for plot in self._plots:
+                plot.extend(steps)
+        super().refresh()
+
+    def controls(self) -> Iterator[Control]:
+        values = [
+            [(None, f"{value:.3f}", None) for value in self._likelihood.latest],
+            [(None, f"{value:.3f}", None) for value in self._j.latest],
+            list(_scores(self._sdr.latest)),
+        ]
+        for (title, tip), shown in zip(_CAPTIONS.items(), values, strict=True):
+            yield Control("caption", title, text=title, tip=tip, values=shown, span=2)
+
+    def _begin(self, trace: Trace | None) -> None:
+        self._trace, self._drawn = trace, 0
+        if not trace:
+            self._likelihood.begin([], "Press Run to watch\nthe model fit the mixture.")
+            self._j.begin([], "Press Run to watch the\nfrequencies fall into line.")
+            self._sdr.begin([], "Press Run to watch\nthe sources come apart.")
+            return
+        bands = _bands(trace.recipe)
+        aligning = [band for band in bands if band.aligns]
+        self._likelihood.begin(bands)
+        self._j.begin(aligning, "" if aligning else "This method has no\nalignment stage.")
+        if trace.scored:
+            self._sdr.begin(bands)
+        else:
+            self._sdr.begin([], "SDR needs each source alone.\nAdd references to see it.")
+
+    def _overlay(self) -> None:
+        current = self._trace and self._trace.steps
+        runs = {f"#{r.number}": r.result.steps for r in self.session.overlaid}
+        for plot in self._plots:
+            plot.overlay({name: steps for name, steps in runs.items() if steps is not current})
+
+
+def _likelihood(step: Step) -> Point:
+    return None if step.log_likelihood is None else [step.log_likelihood]
+
+
+def _j(step: Step) -> Point:
+    return None if step.j is None else [step.j]
+
+
+def _sdr(step: Step) -> Point:
+    if step.sdr is None or np.isnan(step.sdr).all():
+        return None
+    return [float(np.nanmean(step.sdr)), *step.sdr.tolist()]
+
+
+def _scores(latest: Sequence[float]) -> Iterator[tuple[Any, ...]]:
+    if latest:
+        yield palette.INK, f"mean {latest[0]:.1f} dB", "The mean over the sources"
+    for n, (colour, value) in enumerate(zip(palette.SOURCES, latest[1:], strict=False), start=1):
+        yield colour, "n/a" if np.isnan(value) else f"{value:.1f}", f"Source {n}"
+
+
+def _bands(recipe: Recipe) -> list[Band]:
+    """Neighbouring stages of one name share a band."""
+    bands: list[Band] = []
+    for stage in recipe.stages:
+        steps = stage.steps
+        if bands and bands[-1].label == stage.label:
+            steps += bands.pop().steps
+        bands.append(Band(stage.label, steps, stage.role == "align"))
+    return bands

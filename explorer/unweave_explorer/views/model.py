@@ -1,0 +1,101 @@
+"""The fitted model: the blocks of Ā at one frequency, and each source's energy by lag."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+
+from unweave.results import Details, Result
+
+from .. import palette
+from ..components.controls import Control, pick, text
+from .base import Tab
+from .pictures import styled
+
+_RANGE_DB = 30
+
+
+class Model(Tab):
+    title = "Model"
+    watches = ("shown",)
+    _hertz = 1000.0
+    _source = 0
+
+    def controls(self) -> Iterator[Control]:
+        result = self._result
+        if not result or not any(stage.kind == "fca" for stage in result.recipe.stages):
+            why = "This method has none: choose one with FCA." if result else "Press Run."
+            about = "FCA learns a covariance Ā for each source and frequency."
+            yield text("empty", f"{about} {why}", "empty")
+            return
+        yield text(
+            "about",
+            "Ā says how a source reaches the microphones, with a block for each pair of lags. "
+            "The first block is the direct sound, and the others are its echoes.",
+        )
+        sources = range(len(result.images))
+        yield Control(
+            "select",
+            "source",
+            lambda n: self.remember("_source", pick(sources, n)),
+            tip="The source whose Ā is shown.",
+            options=[(n, f"Source {n + 1}") for n in sources],
+            value=self._source,
+        )
+        yield Control(
+            "slider",
+            "frequency",
+            lambda hertz: self.remember("_hertz", float(hertz or 0)),
+            label="Frequency f (Hz)",
+            tip="Every frequency bin has its own Ā.",
+            value=self._hertz,
+            min=0,
+            max=min(result.rate / 2, result.recipe.band_hz or result.rate),
+            step=10,
+        )
+
+    def draw(self) -> None:
+        self.paint(_pictures, self._result, self._source, self._hertz)
+
+    @property
+    def _result(self) -> Result | None:
+        return self.session.shown and self.session.shown.result
+
+
+def _pictures(result: Result | None, source: int, hertz: float) -> tuple[list[Any], object]:
+    if not result or result.details.covariances is None:
+        return [], None
+    details = result.details
+    shape = (details.lags, result.details.covariances.shape[1:], result.recipe.hop_ms)
+    return [_blocks(details, source, hertz), _energies(details, result.recipe.hop_ms)], shape
+
+
+def _blocks(details: Details, source: int, hertz: float) -> hv.Overlay:
+    assert details.covariances is not None and details.frequencies is not None
+    index = np.abs(details.frequencies - hertz).argmin()
+    source = min(source, details.covariances.shape[1] - 1)
+    size = np.abs(details.covariances[index, source]) + 1e-30
+    lags = (0, *details.lags)
+    ticks = [(n + 0.5, str(lag)) for n, lag in enumerate(lags)]
+    axes = [("column", "Lag (frames)"), ("row", "Lag (frames) ")]
+    bounds = (0, 0, len(lags), len(lags))
+    image = hv.Image(10 * np.log10(size / size.max())[::-1], axes, "dB", bounds=bounds)
+    look = {"cmap": "cividis", "clim": (-_RANGE_DB, 0), "colorbar": True, "clabel": "dB"}
+    edges = np.arange(1, len(lags))
+    white = partial(styled, color="white", line_width=2)
+    blocks = styled(image, **look) * white(hv.HLines(edges)) * white(hv.VLines(edges))
+    title = f"|Ā| of source {source + 1} at {details.frequencies[index]:.0f} Hz"
+    return styled(blocks, title=title, xticks=ticks, yticks=ticks, invert_yaxis=True)
+
+
+def _energies(details: Details, hop_ms: float) -> hv.Overlay:
+    assert details.energy_by_lag is not None
+    delays = hop_ms * np.array([0, *details.lags])
+    marks = []
+    for colour, shares in zip(palette.SOURCES, details.energy_by_lag, strict=False):
+        curve = hv.Curve((delays, 10 * np.log10(shares)), "Lag (ms)", "Share of the energy (dB)")
+        marks += [styled(curve, color=colour), styled(hv.Scatter(curve), color=colour, size=7)]
+    ticks = delays.tolist()
+    return styled(hv.Overlay(marks), title="Energy by lag", xticks=ticks, show_grid=True)

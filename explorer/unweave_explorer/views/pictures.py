@@ -1,0 +1,84 @@
+"""HoloViews plots in the page's style."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import holoviews as hv
+import holoviews.plotting.bokeh
+import panel as pn
+from bokeh.models import Plot
+
+from .. import palette
+
+
+def apply_theme(plot: Plot) -> None:
+    plot.update(outline_line_color=palette.LINE, output_backend="canvas")
+    plot.toolbar.update(logo=None, autohide=True)
+    for grid in plot.grid:
+        grid.update(grid_line_color=palette.INK, grid_line_alpha=0.07)
+    for axis in plot.axis:
+        axis.update(
+            axis_line_color=None,
+            major_tick_line_color=None,
+            minor_tick_line_color=None,
+            major_tick_out=0,
+            major_label_text_color=palette.MUTED,
+            major_label_text_font=palette.FONT,
+            axis_label_text_color=palette.MUTED,
+            axis_label_text_font=palette.FONT,
+            axis_label_text_font_size="11px",
+            axis_label_text_font_style="normal",
+            axis_label_standoff=3,
+        )
+    if plot.title:
+        plot.title.update(text_font=palette.FONT, text_font_size="12px", text_color=palette.INK)
+
+
+def styled(element: Any, **options: Any) -> Any:
+    """`element.opts` for Bokeh, whichever backend a notebook has chosen for itself."""
+    return element.opts(backend="bokeh", **options)
+
+
+class Gallery:
+    """A row of plots. New data goes into the plots that are there, unless their `shape` changes."""
+
+    def __init__(self, row: pn.Row, height: int, on_tap: Callable[..., None] | None) -> None:
+        self._row, self._height, self._on_tap = row, height, on_tap
+        self._pipes: list[hv.streams.Pipe] = []
+        self._shape: Hashable = None
+
+    def show(self, elements: Sequence[Any], shape: Hashable = None) -> None:
+        elements = [self._fitted(element) for element in elements]
+        if (shape, len(elements)) == (self._shape, len(self._pipes)):
+            for pipe, element in zip(self._pipes, elements, strict=True):
+                pipe.send(element)
+            return
+        self._shape, self._pipes = shape, [hv.streams.Pipe(data=element) for element in elements]
+        self._row.objects = [
+            pn.pane.HoloViews(
+                self._dynamic(pipe),
+                backend="bokeh",
+                linked_axes=False,
+                sizing_mode="stretch_width",
+                margin=0,
+            )
+            for pipe in self._pipes
+        ]
+
+    def _dynamic(self, pipe: hv.streams.Pipe) -> hv.DynamicMap:
+        dynamic = hv.DynamicMap(lambda data: data, streams=[pipe])
+        if self._on_tap:
+            self._tap = hv.streams.Tap(source=dynamic, transient=True)
+            self._tap.add_subscriber(self._on_tap)
+        return dynamic
+
+    def _fitted(self, element: Any) -> Any:
+        return styled(
+            element,
+            responsive=True,
+            height=self._height,
+            framewise=True,
+            toolbar=None,
+            default_tools=[],
+            hooks=[lambda plot, _: apply_theme(plot.state)],
+        )

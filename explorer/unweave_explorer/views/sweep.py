@@ -1,0 +1,198 @@
+"""One or two settings over a grid: a curve or a heat map that fills in."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import holoviews as hv
+import numpy as np
+
+from unweave.errors import InputError
+from unweave.plan import check_whole_number
+from unweave.sweeps import Cell, rows_csv, sweepable
+
+from .. import palette
+from ..components.controls import Control, button, text
+from ..sweeping import MAX_SCENES, Sweep, parse_values
+from ..worker import QUEUE
+from .base import Tab
+from .pictures import styled
+
+_FIGURES = {
+    "sdr": "SDR (dB)",
+    "sdri": "SDR improvement (dB)",
+    "sir": "SIR (dB)",
+    "sar": "SAR (dB)",
+    "log_likelihood": "Log-likelihood",
+    "j": "J(D)",
+}
+_SUGGESTED = {
+    "recipe": "fca, em-em, em-mu",
+    "seed": "0, 1, 2",
+    "lags": "2; 2,4; 2,4,6",
+    "mu": "0.01, 0.1, 1, 10, 100",
+    "start": "sawada, found, random",
+    "widths": "none; 800; 800,130",
+    "update": "em, mu, tied-mu",
+    "iterations": "5, 10, 20, 40",
+    "share": "1, 4, 16",
+    "window_ms": "64, 128, 256",
+    "beta": "0.0001, 0.001, 0.01",
+    "rt60": "0.2, 0.3, 0.45",
+    "microphones": "2, 3, 4",
+    "spacing": "0.02, 0.04, 0.1",
+    "snr_db": "10, 20, 40",
+}
+
+
+class SweepTab(Tab):
+    title = "Sweep"
+    watches = ("setup", "take", "sweep", "ticked")
+    height = 220
+    _axes = (("lags", _SUGGESTED["lags"]), ("", ""))  # each setting's name, and its values as typed
+    _scenes = 1
+    _figure = "sdr"
+
+    def controls(self) -> Iterator[Control]:
+        session, sweep = self.session, self.session.sweep
+        for index, (name, words) in enumerate(self._chosen()):
+            options = [("", "nothing else")] * index + list(self._titles().items())
+            label, choose = ("Vary", "and")[index], partial(self._set_axis, index)
+            yield Control("select", label, choose, label=label, options=options, value=name)
+            if name:
+                tip = (
+                    "The values, with commas between them; sets of lags or widths take semicolons."
+                )
+                act, label = partial(choose, name), ("over", "over ")[index]
+                yield Control("entry", f"values {index}", act, label=label, value=words, tip=tip)
+        if session.take and session.take.scene.room:
+            tip = "Average over this many scenes: the same room, with other speech."
+            act = self._set_scenes
+            yield Control(
+                "number", "scenes", act, label="Scenes", value=self._scenes, tip=tip, step=1
+            )
+        if sweep and not sweep.over:
+            yield button("grid", "Stop the sweep", self._stop, icon="stop")
+        else:
+            yield button("grid", "Start the sweep", self._start, icon="play", style="primary")
+        yield Control("break", "break")
+        if not sweep:
+            about = (
+                "A sweep runs the method in the sidebar once for each value, and plots the scores."
+            )
+            yield text("about", about, "empty")
+            return
+        yield text("about", _status(sweep))
+        choose = partial(self.remember, "_figure")
+        options = list(_FIGURES.items())
+        yield Control("select", "figure", choose, label="Show", options=options, value=self._figure)
+        yield button("csv", "Table (CSV)", self._download, icon="down", disabled=not sweep.rows)
+
+    def draw(self) -> None:
+        if sweep := self.session.sweep:
+            self.paint(_picture, sweep, len(sweep.rows), self._figure, tuple(self._labels))
+
+    def on_tap(self, x: float | None, y: float | None) -> None:
+        session, sweep = self.session, self.session.sweep
+        if x is None or y is None:
+            return
+        shape = [len(values) for values in sweep.grid.values()]
+        place = (round(x), round(y))[: len(shape)]
+        cell = sweep.cells[np.ravel_multi_index(place, shape, mode="clip")]
+        session.errand("cell", partial(sweep.open, cell), partial(self._repeat, cell), "grid")
+
+    def _repeat(self, cell: Cell, opened: Any) -> None:
+        self.session.adopt(*opened)
+        self.session.run(name=", ".join(f"{k} {_words(v)}" for k, v in cell.settings.items()))
+
+    def _titles(self) -> dict[str, str]:
+        take = self.session.take
+        return sweepable(self.session.recipe, bool(take and take.scene.room))
+
+    def _chosen(self) -> list[tuple[str, str]]:
+        """The axes; but one that the method no longer has gives way to its default."""
+        defaults = (("seed", _SUGGESTED["seed"]), ("", ""))
+        titles = self._titles()
+        return [a if a[0] in titles else d for a, d in zip(self._axes, defaults, strict=True)]
+
+    def _set_axis(self, index: int, name: str, words: object = None) -> None:
+        axes = self._chosen()
+        suggested = _SUGGESTED.get(name.rpartition(".")[2], "")
+        axes[index] = (name, suggested if words is None else str(words))
+        self.remember("_axes", axes)
+
+    def _set_scenes(self, count: object) -> None:
+        checked = check_whole_number(count, 1, MAX_SCENES, "The number of scenes", "scenes")
+        self.remember("_scenes", checked)
+
+    def _start(self) -> None:
+        session, axes = self.session, [axis for axis in self._chosen() if axis[0]]
+        if not session.take or session.loading:
+            raise InputError("There is no scene yet. Wait for it, or upload a recording.")
+        grid = {name: parse_values(name, words) for name, words in axes}
+        if len(grid) < len(axes):
+            raise InputError("Both settings are the same. Choose two different ones.")
+        plan = partial(Sweep, session.setup, session.take, grid, self._scenes)
+        labels = [self._titles()[name] for name in grid]
+        session.errand("sweep", plan, partial(self._begin, labels), "grid")
+
+    def _begin(self, labels: list[str], sweep: Sweep) -> None:
+        self._labels = labels
+        if sweep.take.scene.references is None:
+            self._figure = "log_likelihood"
+        self.session.start_sweep(sweep)
+
+    def _stop(self) -> None:
+        self.session.sweep.over = True
+        self.refresh()
+
+    def _download(self) -> None:
+        self.form.download("sweep.csv", rows_csv(self.session.sweep.rows).encode())
+
+
+def _status(sweep: Sweep) -> str:
+    rows, ahead = list(sweep.rows), QUEUE.ahead_of(sweep)
+    errors = [row.error for row in rows if row.error] + [str(sweep.error)] * bool(sweep.error)
+    parts = [f"{len(rows)} of {len(sweep.cells)} runs done."]
+    if ahead and not sweep.over:
+        parts.append(f"Place {ahead} in the queue.")
+    if errors:
+        parts.append(f"{len(errors)} failed: {errors[0]}")
+    return " ".join([*parts, "Click a point or a cell to load its run on the first scene."])
+
+
+def _picture(sweep: Sweep, done: int, figure: str, labels: tuple[str, ...]) -> tuple[list, object]:
+    axes = list(sweep.grid.values())
+    values = np.full(len(sweep.cells), np.nan)
+    values[:done] = [getattr(row, figure) for row in sweep.rows[:done]]
+    values = values.reshape(-1, *map(len, axes))
+    means = np.ma.masked_invalid(values).mean(axis=0).filled(np.nan)
+    ticks = [list(enumerate(map(_words, axis))) for axis in axes]
+    options = {"xticks": ticks[0], "xlim": (-0.5, len(axes[0]) - 0.5), "xlabel": labels[0]}
+    if len(axes) == 1:
+        plot = styled(_curve(values, means), ylabel=_FIGURES[figure], show_grid=True, **options)
+    else:
+        options |= {"yticks": ticks[1], "ylabel": labels[1]}
+        plot = styled(_heat_map(means, _FIGURES[figure]), **options)
+    return [plot], (sweep.key, figure)
+
+
+def _curve(values: np.ndarray, means: np.ndarray) -> hv.Overlay:
+    places = np.arange(len(means))
+    scenes = hv.Scatter((np.tile(places, len(values)), values.ravel()))
+    mean = hv.Curve((places, means))
+    dots = styled(hv.Scatter(mean), color=palette.INK, size=10, padding=0.15)
+    return styled(scenes, color=palette.GREY, size=5) * styled(mean, color=palette.INK) * dots
+
+
+def _heat_map(means: np.ndarray, label: str) -> hv.Overlay:
+    bounds = (-0.5, -0.5, means.shape[0] - 0.5, means.shape[1] - 0.5)
+    image = hv.Image(means.T[::-1], bounds=bounds)
+    known = [(x, y, f"{v:.3g}") for (x, y), v in np.ndenumerate(means) if np.isfinite(v)]
+    shades = ["#f1f5fb", "#dbe7f6", "#c3d8ef", "#a5c6e7", "#84b1dd", "#619bd2"]
+    words = styled(hv.Labels(known), text_color=palette.INK, text_font_size="12px")
+    return styled(image, cmap=shades, colorbar=True, clabel=label) * words
+
+
+def _words(value: object) -> str:
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
