@@ -24,6 +24,7 @@ from .contents import (
     SUFFIX,
     Manifest,
     SavedRun,
+    StepRecord,
     check_contents,
 )
 
@@ -116,7 +117,7 @@ def _result(archive: Archive, manifest: Manifest, recipe: Recipe) -> Result:
         rate=manifest.scene.rate,
         recipe=recipe,
         seed=manifest.seed,
-        steps=tuple(Step(**dict(step) | {"sdr": _array(step.sdr)}) for step in manifest.steps),
+        steps=tuple(map(_step, manifest.steps)),
         scores=Scores(**{key: np.array(values) for key, values in scores}) if scores else None,
         mixture_sdr=_array(manifest.mixture_sdr),
         notices=manifest.notices,
@@ -124,6 +125,10 @@ def _result(archive: Archive, manifest: Manifest, recipe: Recipe) -> Result:
         make_early=lambda: early,
         make_details=lambda: details,
     )
+
+
+def _step(record: StepRecord) -> Step:
+    return Step(**record.model_dump(exclude={"sdr"}), sdr=_array(record.sdr))
 
 
 def _array(values: list[float] | None) -> np.ndarray | None:

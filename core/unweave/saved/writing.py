@@ -120,7 +120,11 @@ def _details(result: Result) -> Iterator[Member]:
 def _check_size(texts: dict[str, bytes], arrays: list[Member]) -> None:
     if max(map(len, texts.values())) > limits.MAX_SAVED_TEXT_BYTES:
         raise InputError("The name and settings are too large to save. Shorten them.", "settings")
-    size = sum(map(len, texts.values())) + sum(array.nbytes + _HEADER_BYTES for _, array in arrays)
+    check_total(sum(map(len, texts.values())) + sum(a.nbytes + _HEADER_BYTES for _, a in arrays))
+
+
+def check_total(size: int) -> None:
+    """Refuse to save this many bytes if `load` would refuse them."""
     if size > limits.MAX_SAVED_BYTES:
         raise InputError(
             f"This run takes {size / 1e9:.1f} GB, and the limit for a saved run is "

@@ -4,7 +4,7 @@
 """
 
 from .cells import Cell, SceneSource, plan_cells
-from .driver import sweep
+from .driver import run_cells, sweep
 from .rows import FIGURES, Row, rows_csv, run_cell
 from .settings import parse_value, sweepable
 
@@ -17,6 +17,7 @@ __all__ = [
     "plan_cells",
     "rows_csv",
     "run_cell",
+    "run_cells",
     "sweep",
     "sweepable",
 ]

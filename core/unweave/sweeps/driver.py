@@ -1,7 +1,6 @@
 """Running all cells of a sweep, here or on an executor, and keeping those that finish."""
 
-import os
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import closing
 from itertools import islice
@@ -9,8 +8,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..files import replacing
+from ..files import FilePath, replacing
 from ..recipes import Recipe
+from ..runs import compile_kernels
 from .cells import Cell, Grid, SceneSource, plan_cells
 from .rows import Row, finished_rows, rows_csv, run_cell
 
@@ -20,9 +20,9 @@ _IN_FLIGHT = 512  # cells handed to an executor at a time, since each may carry 
 def sweep(
     scenes: SceneSource | Iterable[SceneSource],
     grid: Grid,
-    recipe: Recipe | str | os.PathLike[str] = "default",
+    recipe: Recipe | FilePath = "default",
     *,
-    out: str | os.PathLike[str] | None = None,
+    out: FilePath | None = None,
     executor: Executor | None = None,
     progress: bool = True,
     **options: Any,
@@ -37,10 +37,22 @@ def sweep(
     >>> rows = sweep(Room.around(), {"rt60": [0.2, 0.4], "lags": [(2,), (2, 4)]}, out="lags.csv")
     >>> max(rows, key=lambda row: row.sdr).settings
     """
-    cells = plan_cells(scenes, grid, recipe, **options)
+    return run_cells(plan_cells(scenes, grid, recipe, **options), out, executor, progress)
+
+
+def run_cells(
+    cells: list[Cell],
+    out: FilePath | None = None,
+    executor: Executor | None = None,
+    progress: bool = True,
+    on_compile: Callable[[], object] | None = None,
+) -> list[Row]:
+    """The part of `sweep` that follows `plan_cells`. `on_compile` is as for `compile_kernels`."""
     done = {} if out is None else finished_rows(out, cells)
     waiting = [cell for cell in cells if cell.key not in done]
     rows = _keep(cells, done, out)  # a file that cannot be written is found before any work
+    if waiting and executor is None:
+        compile_kernels(on_compile)
     batches = _run_here(waiting) if executor is None else _run_on(executor, waiting)
     bar = tqdm(total=len(cells), initial=len(done), unit="cell", disable=not progress)
     with bar, closing(batches):
@@ -52,7 +64,7 @@ def sweep(
     return rows
 
 
-def _keep(cells: list[Cell], done: dict[str, Row], out: str | os.PathLike[str] | None) -> list[Row]:
+def _keep(cells: list[Cell], done: dict[str, Row], out: FilePath | None) -> list[Row]:
     """The rows so far in the order of the cells, which also replace the file's."""
     rows = [done[cell.key] for cell in cells if cell.key in done]
     if out is not None:

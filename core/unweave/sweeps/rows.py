@@ -11,6 +11,7 @@ import numpy as np
 
 from ..cache import StageCache
 from ..errors import InputError
+from ..files import check_file
 from ..results import Result
 from ..runs import compile_kernels, separate
 from ..tables import to_csv
@@ -77,6 +78,7 @@ def rows_csv(rows: Sequence[Row], settings: Iterable[str] | None = None) -> str:
 
 def finished_rows(path: str | os.PathLike[str], cells: Sequence[Cell]) -> dict[str, Row]:
     """The rows that an earlier go at these cells completed, by key. Refuses any other file."""
+    check_file(path)
     if not Path(path).exists():
         return {}
     by_key = {cell.key: cell for cell in cells}
@@ -119,4 +121,4 @@ def _fields(row: Row, names: list[str]) -> list[object]:
 
 def _parse(line: dict[str, str], cell: Cell) -> Row:
     figures = {name: float(line[name]) if line[name] else None for name in FIGURES}
-    return Row(*_identity(cell), **figures, error=line["error"])
+    return Row(cell.scene_name, dict(cell.settings), cell.key, **figures, error=line["error"])

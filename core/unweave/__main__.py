@@ -1,0 +1,5 @@
+"""`python -m unweave`"""
+
+from .cli import main
+
+raise SystemExit(main())
