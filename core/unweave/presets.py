@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from .errors import InputError
 from .recipes import Recipe
-from .stages import Baseline, Fca, Fdica, Manifold, Sawada, Stage, Update
+from .stages import Baseline, Fca, Fdica, Manifold, Reseed, Sawada, Stage, Update
 
 Lags = tuple[int, ...]
 ANNEALED = Manifold(mu=4, widths=(800, 320, 130, 50), iterations=20)
+HARMONIC = Manifold(mu=6, widths=(800, 200, 50), harmonics=1, iterations=10)
 _LARGEST_FILE = 1_000_000  # bytes
 
 
@@ -29,10 +30,43 @@ def _poster(*stages: Stage) -> Recipe:
     return Recipe(stages=stages, window_ms=192, hop_ms=96)
 
 
+def _own(*stages: Stage, components: int, excerpt_seconds: float) -> Recipe:
+    limits = {"band_hz": 8000, "excerpt_seconds": excerpt_seconds, "components": components}
+    return Recipe(stages=stages, window_ms=192, hop_ms=48).replace(**limits)
+
+
 def _default(lags: Lags | None, sources: int, channels: int) -> Recipe:
-    lags = (2, 4) if lags is None else lags
-    fits = [Fca(lags=lags, update="mu", share=share, iterations=25) for share in (32, 16, 8, 4)]
-    return Recipe(stages=(Fca(), ANNEALED, *fits), band_hz=8000, excerpt_seconds=20, components=6)
+    """Settle who is who on cheap models, aligning after each, and only then fit every lag."""
+    components = min(channels, max(sources + 1, 4), 8)
+    if lags is None:
+        lags = (1, 2, 3) if components <= 2 else (1, 2)
+    early = Fca(lags=lags[:2], update="mu", iterations=20, smooth_hz=14, noise=True)
+    if components > 3:  # many channels tell sources apart with one lag, at half the cost
+        early = early.replace(lags=lags[:1], iterations=12)
+    return _own(
+        Fca(iterations=20),
+        HARMONIC,
+        Reseed(),
+        Fca(iterations=10),
+        HARMONIC,
+        early,
+        HARMONIC,
+        early,
+        HARMONIC,
+        early.replace(lags=lags, iterations=3 * early.iterations, smooth_hz=20),
+        components=max(components, 2),
+        excerpt_seconds=24,
+    )
+
+
+def _fast(lags: Lags | None, sources: int, channels: int) -> Recipe:
+    components = min(channels, max(sources, 3), 6)
+    if lags is None:
+        lags = (1, 2) if components <= 2 else (1,)
+    fit = Fca(lags=lags, update="mu", iterations=20, smooth_hz=18)
+    return _own(
+        Fca(iterations=15), HARMONIC, fit, components=max(components, 2), excerpt_seconds=16
+    )
 
 
 class Preset(NamedTuple):
@@ -46,7 +80,7 @@ class Preset(NamedTuple):
 
 PRESETS = {
     "default": Preset("The best separation, for any number of microphones.", _default),
-    "fast": Preset("Most of the default's quality in a fraction of its time.", _default),
+    "fast": Preset("Most of the default's quality in a fraction of its time.", _fast),
     "fca": Preset("Single-frame FCA, then Sawada's alignment.", Recipe(stages=(Fca(), Sawada()))),
     "mffcao": Preset("The earlier multi-frame FCA.", partial(_furunaga, "mffcao", "mffcao")),
     "em-em": Preset("Furunaga's mfFCAa, by EM throughout.", partial(_furunaga, "em", "em")),
