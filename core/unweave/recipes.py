@@ -121,7 +121,7 @@ class Recipe(Settings):
         if not isinstance(data, dict):
             raise InputError('A recipe is a JSON object like {"stages": [...]}.', "recipe")
         version = data.pop("format", FORMAT)
-        if version != FORMAT:
+        if version not in (FORMAT, str(FORMAT)):
             raise InputError(
                 f"The recipe has format {version!r:.20}, and this version of Unweave reads format "
                 f"{FORMAT}. Upgrade Unweave if the file comes from a newer one.",
@@ -133,6 +133,7 @@ class Recipe(Settings):
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     seen: dict[str, Any] = {}
     for key, value in pairs:
-        if seen.setdefault(key, value) != value:
+        if key in seen and repr(seen[key]) != repr(value):
             raise InputError(f"The recipe sets {key!r} twice. Remove one of them.", "recipe")
+        seen[key] = value
     return seen

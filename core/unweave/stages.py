@@ -4,7 +4,7 @@ Each field has a `title` with its symbol from the paper, a one-sentence `descrip
 so that a form can be built for any stage. `runs.EXECUTORS` says which code carries a stage out.
 """
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -35,14 +35,26 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     def __init__(self, /, **fields: Any) -> None:
+        for name, field in type(self).model_fields.items():
+            refuse_truth_as_number(name, fields.get(name), field.annotation)
         try:
             super().__init__(**fields)
         except ValidationError as error:
             raise _explain(error, type(self)) from None
 
-    def replace(self, **changes: Any) -> Any:
+    def replace(self, /, **changes: Any) -> Any:
         """A checked copy with some fields changed."""
         return type(self)(**{**dict(self), **changes})
+
+
+def refuse_truth_as_number(name: str, value: Any, annotation: Any) -> None:
+    """Pydantic would take `"share": true` for 1, which means no sharing."""
+    values = value if isinstance(value, list | tuple) else [value]
+    takes_truth = not {bool, Any}.isdisjoint((annotation, *get_args(annotation)))
+    if not takes_truth and any(isinstance(each, bool) for each in values):
+        raise InputError(
+            f"{name} is not a switch, so it cannot be {value!r:.60}. Give a value.", name
+        )
 
 
 def _explain(error: ValidationError, owner: type[BaseModel]) -> InputError:
@@ -55,9 +67,18 @@ def _explain(error: ValidationError, owner: type[BaseModel]) -> InputError:
     if first["type"] == "extra_forbidden":
         known = ", ".join(owner.model_fields)
         return InputError(f"There is no setting {field!r}. Use one of: {known}.", str(field))
+    if first["type"].startswith("union_tag"):
+        kinds = ", ".join(stage.model_fields["kind"].default for stage in STAGES)
+        tag = first["ctx"].get("tag")
+        found = "it has no kind" if tag is None else f"there is no kind {tag!r:.40}"
+        return InputError(f'{where}{found}. Set "kind" to one of: {kinds}.', str(field))
     if first["type"] == "missing":
         return InputError(f"The setting {field!r} is missing. Add it.", str(field))
     given = f"{first['input']!r:.60}"
+    if first["type"] == "tuple_type":
+        return InputError(f"{where}{field} cannot be {given}. Give a list: [...].", str(field))
+    if field is None:
+        return InputError(f"There is no setting {given}. Remove it.")
     return InputError(f"{where}{field} cannot be {given}. {first['msg']}.", str(field))
 
 
