@@ -73,6 +73,7 @@ class Manifest(_Record):
     mixture_sdr: list[float] | None
     lags: tuple[int, ...] = Field(max_length=limits.MAX_DIMENSION)
     alignment_stages: tuple[int, ...] = Field(max_length=limits.MAX_STAGES)
+    arrays: tuple[str, ...]  # their files, so that none goes missing unnoticed
     steps: tuple[StepRecord, ...] = Field(min_length=1)
 
 

@@ -74,7 +74,10 @@ def _manifest(archive: Archive) -> Manifest:
             f"and this version reads format {FORMAT}. Upgrade Unweave to open it.",
             "file",
         )
-    return Manifest.model_validate(data)
+    manifest = Manifest.model_validate(data)
+    if not all(member in archive for member in manifest.arrays):
+        raise InputError(_DAMAGED, "file")
+    return manifest
 
 
 def _check_size(size: int, limit: int) -> None:

@@ -17,7 +17,7 @@ from ..files import replacing
 from ..results import Result
 from ..scenes import Scene
 from ..tables import curves_csv
-from .contents import ALIGNMENT_ARRAYS, APPLICATION, FORMAT, Manifest, check_contents
+from .contents import ALIGNMENT_ARRAYS, APPLICATION, FORMAT, Manifest, SavedRun, check_contents
 
 _SUBTYPES = {"float32": "FLOAT", "float64": "DOUBLE"}
 _HEADER_BYTES = 1024  # more than the header of any array's file
@@ -40,12 +40,12 @@ def save(
     >>> save("take.unweave", scene, separate(scene.mixture, scene.rate, n_sources=3))
     """
     check_contents(scene, result)
+    arrays = [*_audio(scene, result), *_details(result)]
     texts = {
-        "run.json": _manifest(scene, result, name, settings).encode(),
+        "run.json": _manifest(SavedRun(scene, result, name, settings), arrays).encode(),
         "recipe.json": result.recipe.to_json().encode(),
         "curves.csv": curves_csv(result.steps).encode(),
     }
-    arrays = [*_audio(scene, result), *_details(result)]
     _check_size(texts, arrays)
     target = replacing(file) if isinstance(file, str | os.PathLike) else nullcontext(file)
     with target as stream, zipfile.ZipFile(stream, "w") as archive:
@@ -63,7 +63,8 @@ def _entry(member: str) -> zipfile.ZipInfo:
     return entry
 
 
-def _manifest(scene: Scene, result: Result, name: str, settings: dict[str, Any] | None) -> str:
+def _manifest(run: SavedRun, arrays: list[Member]) -> str:
+    scene, result, name, settings = run
     try:
         manifest = Manifest.model_validate(
             {
@@ -79,6 +80,7 @@ def _manifest(scene: Scene, result: Result, name: str, settings: dict[str, Any] 
                 "mixture_sdr": result.mixture_sdr,
                 "lags": result.details.lags,
                 "alignment_stages": [each.stage_index for each in result.details.alignments],
+                "arrays": [member for member, _ in arrays],
                 "steps": result.steps,
             }
         )

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from ..errors import InputError
 from ..recipes import Recipe
 from ..scenes import Room, check_room
-from ..stages import BaseStage
+from ..stages import BaseStage, refuse_truth_as_number
 
 Changes = Mapping[str, Any]
 
@@ -78,6 +78,8 @@ def change_recipe(recipe: Recipe, changes: Changes) -> Recipe:
 
 def change_room(room: Room, changes: Changes) -> Room:
     fields = {name.removeprefix("room."): value for name, value in changes.items()}
+    for name, value in fields.items():
+        refuse_truth_as_number(name, value, float)
     try:
         room = Room.model_validate(dict(room) | fields)
     except ValidationError as error:

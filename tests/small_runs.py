@@ -1,0 +1,38 @@
+"""A scene and a recipe that run in a moment, and ways to call the command line."""
+
+from functools import cache
+
+import soundfile as sf
+
+from unweave import Recipe
+from unweave.cli import main
+from unweave.scenes import Room, simulate
+from unweave.stages import Fca, Manifold, Sawada
+
+ROOM = Room.around(2, 2, seconds=0.5, rt60=0.12, size=(3, 2.5, 2.2))
+STAGES = (Fca(iterations=10), Sawada(), Manifold(iterations=3))
+RECIPE = Recipe(
+    stages=(*STAGES, Fca(lags=(2,), update="mu", iterations=5, share=4)), window_ms=32, hop_ms=16
+)
+
+
+@cache
+def small_scene():
+    return simulate(ROOM, name="Two talkers")
+
+
+def write_scene(folder, scene):
+    folder.mkdir(exist_ok=True)
+    sf.write(folder / "mixture.wav", scene.mixture, scene.rate, "FLOAT")
+    for number, image in enumerate(scene.references, start=1):
+        sf.write(folder / f"source_{number}.wav", image, scene.rate, "FLOAT")
+    return folder
+
+
+def command(*arguments):
+    return main(list(map(str, arguments)))
+
+
+def contents(folder):
+    """Everything under a folder, hidden files and empty folders included."""
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
