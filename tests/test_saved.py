@@ -13,7 +13,7 @@ import pytest
 import soundfile as sf
 
 import unweave
-from small_runs import RECIPE, ROOM, contents, small_scene
+from small_runs import RECIPE, contents, small_scene
 from unweave import InputError, Recipe, limits
 from unweave.saved import curves_csv, writing
 from unweave.scenes import Scene
@@ -122,7 +122,10 @@ def test_an_unfinished_run_with_a_silent_mono_reference(channels):
 def test_the_first_format_stays_readable():
     scene, result, name, settings = unweave.load(FIXTURE)
     assert (name, settings, result.seed) == ("Café run", {"tab": "Model"}, 7)
-    assert (scene.room, result.recipe) == (ROOM, RECIPE)
+    assert (scene.room.rt60, len(scene.room.talkers), result.recipe.window_ms) == (0.12, 2, 32)
+    written = json.loads(member("recipe.json"))["stages"]
+    for fields, stage in zip(written, result.recipe.stages, strict=True):
+        assert fields.items() <= stage.model_dump(mode="json").items()
     assert result.finished and result.early.shape == result.images.shape == (2, 4000, 2)
     assert np.std(result.images.sum(axis=0) - scene.mixture) < 0.1 * np.std(scene.mixture)
     assert result.sdr_improvement.min() > 3
@@ -144,6 +147,8 @@ def test_the_first_format_stays_readable():
         (with_json("run.json", ["scene", "room", "seconds"], 1e9), "duration"),
         (with_json("run.json", ["lags"], [1, 2]), "model"),
         (with_json("recipe.json", ["stages", 0, "iterations"], 10**9), "iterations"),
+        (with_json("run.json", ["scene", "room", "talkers"], [{}] * 13), "damaged"),
+        ({f"{n:01000}": "" for n in range(1000)}, "not a saved run"),
         ({"scene/mixture.wav": None}, "damaged"),
         ({"result/early_1.wav": None}, "damaged"),
         ({"result/source_3.wav": member("result/source_1.wav")}, "do not fit"),

@@ -35,5 +35,5 @@ MAX_UPLOAD_BYTES = 500_000_000  # of the files sent together
 
 # Saved runs and sweeps
 MAX_SAVED_BYTES = 4_000_000_000  # of a saved run, unpacked
-MAX_SAVED_TEXT_BYTES = 16_000_000  # of each JSON file in it
+MAX_SAVED_TEXT_BYTES = 8_000_000  # of each JSON file in it
 MAX_SWEEP_CELLS = 10_000  # scenes × combinations of values

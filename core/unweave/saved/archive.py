@@ -4,6 +4,7 @@ import io
 import math
 import zipfile
 from itertools import count, takewhile
+from typing import Any, BinaryIO
 
 import numpy as np
 import soundfile as sf
@@ -12,14 +13,32 @@ from .. import limits
 
 _DTYPES = {"FLOAT": "float32", "DOUBLE": "float64"}
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # the others unpack without a bound
+_DIRECTORY_BYTES = 1_000_000  # of the list of members, which takes ten times that in memory
+
+
+class _Guarded:
+    """A file that refuses to be read in pieces larger than `most`."""
+
+    def __init__(self, file: BinaryIO, most: float) -> None:
+        self._file, self.most = file, most
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+    def read(self, size: int = -1) -> bytes:
+        if size > self.most:
+            raise ValueError("the zip has too many members")
+        return self._file.read(size)
 
 
 class Archive:
     """The members of a saved run. A damaged one raises `ValueError`, or its decoder's error."""
 
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._zip = archive
-        self._members = {member.filename: member for member in archive.infolist()}
+    def __init__(self, file: BinaryIO) -> None:
+        guarded = _Guarded(file, _DIRECTORY_BYTES)
+        self._zip = zipfile.ZipFile(guarded)
+        guarded.most = math.inf
+        self._members = {member.filename: member for member in self._zip.infolist()}
         self.size = sum(member.file_size for member in self._members.values())
 
     def __contains__(self, name: str) -> bool:

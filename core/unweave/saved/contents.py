@@ -1,9 +1,9 @@
 """What a saved run holds, and the check that saving and loading share."""
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 
 from .. import limits
 from ..alignment.record import Alignment
@@ -17,6 +17,11 @@ SUFFIX = ".unweave"
 APPLICATION = "unweave"
 SCORES = ("sdr", "sir", "sar", "match")
 ALIGNMENT_ARRAYS = ("frequencies", "activities", "iterations", "matrices", "order", "truth")
+
+# Lists stop at their first fault, since a report of millions of faults would fill the memory.
+_PER_SOURCE = Field(max_length=limits.MAX_SOURCES, fail_fast=True)
+Figures = Annotated[list[float], _PER_SOURCE]
+Texts = Annotated[tuple[str, ...], Field(fail_fast=True)]
 
 
 class SavedRun(NamedTuple):
@@ -39,16 +44,16 @@ class StepRecord(_Record):
     segment: int = Field(ge=0, lt=2**31)
     log_likelihood: float | None
     j: float | None
-    sdr: list[float] | None
+    sdr: Figures | None
     seconds: float
     reused: bool
 
 
 class ScoresRecord(_Record):
-    sdr: list[float]
-    sir: list[float]
-    sar: list[float]
-    match: list[int]
+    sdr: Figures
+    sir: Figures
+    sar: Figures
+    match: Annotated[list[int], _PER_SOURCE]
 
 
 class SceneRecord(_Record):
@@ -56,6 +61,13 @@ class SceneRecord(_Record):
     rate: int
     room: Room | None
     measured_rt60: float | None
+
+    @field_validator("room", mode="before")
+    @classmethod
+    def _few_talkers(cls, room: Any) -> Any:
+        if isinstance(room, dict) and len(room.get("talkers", ())) > limits.MAX_SOURCES:
+            raise ValueError("too many talkers")
+        return room
 
 
 class Manifest(_Record):
@@ -68,13 +80,13 @@ class Manifest(_Record):
     scene: SceneRecord
     seed: int = Field(ge=0, lt=2**32)
     seconds: float
-    notices: tuple[str, ...]
+    notices: Texts
     scores: ScoresRecord | None
-    mixture_sdr: list[float] | None
-    lags: tuple[int, ...] = Field(max_length=limits.MAX_DIMENSION)
-    alignment_stages: tuple[int, ...] = Field(max_length=limits.MAX_STAGES)
-    arrays: tuple[str, ...]  # their files, so that none goes missing unnoticed
-    steps: tuple[StepRecord, ...] = Field(min_length=1)
+    mixture_sdr: Figures | None
+    lags: tuple[int, ...] = Field(max_length=limits.MAX_DIMENSION, fail_fast=True)
+    alignment_stages: tuple[int, ...] = Field(max_length=limits.MAX_STAGES, fail_fast=True)
+    arrays: Texts  # their files, so that none goes missing unnoticed
+    steps: tuple[StepRecord, ...] = Field(min_length=1, fail_fast=True)
 
 
 def check_contents(scene: Scene, result: Result) -> None:

@@ -4,7 +4,8 @@ import io
 import json
 import os
 import zipfile
-from typing import Any
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -39,29 +40,31 @@ def load(file: Source, max_bytes: int | None = None) -> SavedRun:
 
     >>> scene, result, name, settings = load("take.unweave")
     """
-    with _open(file) as opened:
-        archive = Archive(opened)
-        try:
-            manifest = _manifest(archive)
-            _check_size(archive.size, limits.MAX_SAVED_BYTES if max_bytes is None else max_bytes)
-            return _assemble(archive, manifest)
-        except (InputError, MemoryError):
-            raise
-        except Exception as error:  # zip, zlib, JSON, WAV and .npy each have errors of their own
-            raise InputError(_DAMAGED, "file") from error
-
-
-def _open(file: Source) -> zipfile.ZipFile:
-    source: Any = io.BytesIO(file) if isinstance(file, bytes) else file
+    limit = limits.MAX_SAVED_BYTES if max_bytes is None else max_bytes
+    if not isinstance(file, str | os.PathLike):
+        return _load(io.BytesIO(file) if isinstance(file, bytes) else file, limit)
     try:
-        return zipfile.ZipFile(source)
+        with Path(file).open("rb") as opened:
+            return _load(opened, limit)
     except OSError as error:
-        what = f"'{file}'" if isinstance(file, str | os.PathLike) else "The file"
         raise InputError(
-            f"{what} cannot be opened: {error.strerror or error}. Choose a {SUFFIX} file.", "file"
+            f"'{file}' cannot be opened: {error.strerror or error}. Choose a {SUFFIX} file.", "file"
         ) from error
+
+
+def _load(file: BinaryIO, limit: int) -> SavedRun:
+    try:
+        archive = Archive(file)
     except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
         raise InputError(_FOREIGN, "file") from error
+    try:
+        manifest = _manifest(archive)
+        _check_size(archive.size, limit)
+        return _assemble(archive, manifest)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # zip, zlib, JSON, WAV and .npy each have errors of their own
+        raise InputError(_DAMAGED, "file") from error
 
 
 def _manifest(archive: Archive) -> Manifest:

@@ -3,9 +3,10 @@
 import hashlib
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, product
+from itertools import count, islice, product
 from pathlib import Path
 from typing import Any
 
@@ -179,8 +180,8 @@ def _subject(given: SceneSource, n_sources: int | None, clips: Clips | None) -> 
         raise InputError(
             f"'{name}' has no references to count. Give the number of sources.", "n_sources"
         )
-    count = known if n_sources is None else n_sources
-    sources = check_whole_number(count, 1, limits.MAX_SOURCES, "The source count", "n_sources")
+    asked = known if n_sources is None else n_sources
+    sources = check_whole_number(asked, 1, limits.MAX_SOURCES, "The source count", "n_sources")
     if room:
         own = [clips[talker.voice] for talker in room.talkers if clips and talker.voice in clips]
         parts += [room.model_dump_json(), *(part for clip in own for part in clip)]
@@ -200,11 +201,11 @@ def _digest(parts: Iterable[object]) -> str:
 def _named(subjects: list[_Subject]) -> list[_Subject]:
     """Scenes that share a name get a number from the second one on."""
     named: dict[str, _Subject] = {}
+    numbers: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(2))
     for subject in subjects:
-        name, number = subject.name, 1
+        name = subject.name
         while name in named:
-            number += 1
-            name = f"{subject.name} ({number})"
+            name = f"{subject.name} ({next(numbers[subject.name])})"
         named[name] = replace(subject, name=name)
     return list(named.values())
 
@@ -221,7 +222,7 @@ def _checked(cells: list[Cell]) -> list[Cell]:
             usable.update(values)
         except InputError as error:
             description = str(error)
-            faults = dict.fromkeys(values, error) | faults
+            faults |= {value: error for value in values if value not in faults}
         key = _digest([cell.scene_name, cell._subject.digest, values, description])
         keyed.append(replace(cell, key=f"c{key[:16]}"))  # a letter first, so that it stays text
     for value, fault in faults.items():
