@@ -199,6 +199,12 @@ def test_the_command_simulates_rooms_and_reports_failures(tmp_path, capsys):
     assert "too short" in bad["error"] and float(good["sdr"]) != float(other["sdr"])
 
 
+def test_a_malformed_scheduler_address_is_refused(tmp_path, capsys):
+    options = ["--scheduler", "tpc://127.0.0.1", "--out", tmp_path / "sweep.csv"]
+    assert command("sweep", "--vary", "seed", 1, *options) == 1
+    assert "Check its address" in capsys.readouterr().err and not contents(tmp_path)
+
+
 def test_values_as_people_type_them():
     typed = ["2", ".5", "1e-3", "tied-mu", "True", "none", "2,4", "{0, 2}", "[]"]
     assert list(map(parse_value, typed)) == [

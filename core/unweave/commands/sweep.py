@@ -50,13 +50,15 @@ def _executor(scheduler: str | None) -> Iterator[Executor | None]:
         return
     try:
         from distributed import Client
+        from distributed.comm import resolve_address
 
-        client = Client(scheduler, set_as_default=False)
+        resolve_address(scheduler)  # the client takes minutes to give up on a malformed one
+        client = Client(scheduler, timeout=10, set_as_default=False)
     except ImportError:
         raise InputError("--scheduler needs Dask. Install Unweave with its extra 'dask'.") from None
     except (OSError, ValueError) as error:
         raise InputError(
-            f"The Dask scheduler cannot be reached: {error}. Check that it runs at that address."
+            f"The Dask scheduler cannot be reached: {error}. Check its address."
         ) from None
     with client:
         yield client.get_executor()
