@@ -27,7 +27,7 @@ from .views.player import Listening
 from .views.scene import SceneControls
 from .views.tabs import Tabs
 
-_TICK_MS = 70
+_TICK_MS = 85
 _BORDER = f"1px solid {palette.LINE}"
 
 

@@ -1,9 +1,11 @@
 """Serving the explorer: a page for each browser tab, and the `unweave-explorer` command."""
 
 import argparse
+import gc
 from collections.abc import Sequence
-from functools import partial
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import panel as pn
 
@@ -34,7 +36,8 @@ def page(offered: Sequence[Lesson] | None = None) -> pn.Column:
     session.param.watch(lambda event: setattr(browser, "query", links.to_query(event.new)), "setup")
     browser.param.watch(lambda event: session.greet(event.new), "secret")
 
-    context = pn.state.curdoc.session_context
+    document: Any = pn.state.curdoc
+    context = document.session_context
 
     def stop_if_closed(_: object) -> None:
         """Bokeh keeps a closed tab's session for a while, and the queue should not wait for it."""
@@ -43,7 +46,7 @@ def page(offered: Sequence[Lesson] | None = None) -> pn.Column:
 
     session.param.watch(stop_if_closed, "ticked")
     pn.state.on_session_destroyed(lambda _: session.close())
-    worker.ERRANDS.submit(worker.compile_kernels)
+    _warm_up()
     return column(explorer, browser)
 
 
@@ -71,10 +74,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
         parser.error(str(error))
     except OSError as error:
         parser.error(f"{error.strerror}. Choose another --port or --address.")
-    worker.ERRANDS.submit(partial(prepare, Setup(), Uploads()))
-    worker.ERRANDS.submit(worker.compile_kernels)
+    _warm_up()
+    gc.freeze()  # Bokeh collects garbage whenever a tab closes, which would stall the others
     print(f"Unweave is at http://{options.address}:{options.port}/ (Ctrl-C stops it)", flush=True)
     server.run_until_shutdown()
+
+
+@cache
+def _warm_up() -> None:
+    """Get the demo and the kernels ready in the background, once."""
+    worker.ERRANDS.submit(prepare, Setup(), Uploads())
+    worker.ERRANDS.submit(worker.compile_kernels)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -23,6 +23,7 @@ from .worker import ERRANDS, QUEUE, Separation
 
 T = TypeVar("T")
 _RECENT = 2  # earlier runs that stay in the plots without being asked for
+_TICKS_PER_REPORT = 4
 _SNAPSHOT_SECONDS = 2.0  # between estimates for someone who listens during a run
 
 
@@ -51,16 +52,18 @@ class Session(param.Parameterized):
     tab = param.String("Permutations")
     listening = param.Boolean(doc="Whether an estimate is playing, and so worth renewing mid-run.")
     ticked = param.Event()
+    reported = param.Event(doc="As `ticked`, but less often while work goes on steadily.")
     woken = param.Event(doc="There is work to wait for, so `tick` needs calling.")
 
     def __init__(self, **params: Any) -> None:
         super().__init__(**params)
         self.visitor = Visitor()
-        self._errands: dict[str, tuple[Future, Callable[[Any], None], str | None]] = {}
+        self._errands: dict[str, tuple[Future, Callable[[Any], object], str | None]] = {}
         self._settled = Setup()  # the last whose scene could be made
         self._when_ready: Callable[[], None] | None = None
         self._recent: list[Record] = []
         self._snapshot_time = 0.0
+        self._ticks = 0
 
     @property
     def channels(self) -> int:
@@ -99,7 +102,7 @@ class Session(param.Parameterized):
         self.errand("scene", work, lambda made: self._enter_scene(*made), place)
 
     def errand(
-        self, name: str, work: Callable[[], T], then: Callable[[T], None], place: str | None = None
+        self, name: str, work: Callable[[], T], then: Callable[[T], object], place: str | None = None
     ) -> None:
         """Do `work` on another thread, in place of the last errand of that name.
 
@@ -213,6 +216,10 @@ class Session(param.Parameterized):
         if self.job:
             self._follow(self.job)
         self.param.trigger("ticked")
+        self._ticks += 1
+        current = self.job or self.sweep
+        if not (current and current.runnable and self._ticks % _TICKS_PER_REPORT):
+            self.param.trigger("reported")
 
     def _finish_errand(self, name: str) -> None:
         future, then, place = self._errands.pop(name)
@@ -257,7 +264,6 @@ class Session(param.Parameterized):
             record = Record(job.setup, job.take, result, job.name)
             if result.finished:
                 self.keep(record)
-            self.param.trigger("ticked")  # the curves go first
             self.shown = record
         if over:
             self.param.update(job=None, problem=job.error or self.problem)

@@ -95,7 +95,7 @@ class Take:
 def prepare(setup: Setup, uploads: Uploads) -> Take | None:
     """The scene that a setup asks for, or None if that is a recording and there is none yet."""
     if setup.scene == "file":
-        return uploads.recording and _cropped(uploads.recording, uploads)
+        return _cropped(uploads.recording, uploads) if uploads.recording else None
     room, name = setup.simulated, setup.scene.capitalize()
     own = any(talker.voice in uploads.clips for talker in room.talkers)
     if not own and len(room.talkers) * room.length * room.microphones <= _SHARED_VALUES:

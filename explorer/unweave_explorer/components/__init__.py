@@ -38,7 +38,7 @@ class Form(JSComponent):
         self._controls: dict[str, Control] = {}
         self._inbox = Inbox()
 
-    def show(self, controls: Iterable[Control], problem: InputError | None = None) -> None:
+    def draw(self, controls: Iterable[Control], problem: InputError | None = None) -> None:
         """The problem goes beside the control that it names."""
         self._controls = {control.name: control for control in controls}
         self.items = [control.describe(problem) for control in self._controls.values()]

@@ -67,7 +67,8 @@ def for_field(model: BaseModel, field: str, act: Act, name: str = "", **spec: An
         return Control("toggle", name, act, **spec)
     if schema.get("type") == "array":
         spec |= {"value": ", ".join(f"{number:g}" for number in value or ())}
-        return Control("entry", name, lambda words: act(numbers(words)), **{"empty": "none"} | spec)
+        spec.setdefault("empty", "none")
+        return Control("entry", name, lambda words: act(numbers(words)), **spec)
     bounds = {"min": schema.get("minimum"), "max": schema.get("maximum")}
     step = 1 if schema.get("type") == "integer" else "any"
     return Control("number", name, act, **{"step": step, "empty": "all", **bounds, **spec})

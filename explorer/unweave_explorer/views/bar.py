@@ -15,7 +15,7 @@ from .base import View
 
 
 class Bar(View):
-    watches = ("ticked", "woken", "job", "setup", "shown")
+    watches = ("reported", "woken", "job", "setup", "take", "shown")
     layout = "bar"
 
     def __init__(self, session: Session, offered: Sequence[Lesson]) -> None:
@@ -47,7 +47,7 @@ class Bar(View):
         )
 
     def refresh(self) -> None:
-        self.form.show(self.controls())  # the status line says what the problem is
+        self.form.draw(self.controls())  # the status line says what the problem is
 
     def _go(self, steps: float) -> None:
         session = self.session
@@ -86,6 +86,8 @@ def _progress(job: Separation) -> tuple[str, str, str, float]:
     done = (last.index + 1) / last.total if last else 0
     if COMPILING.is_set():
         return "compiling", "Compiling the kernels. This happens once per installation…", "", 0
+    if job.stopping:
+        return "stopping", "Stopped. Making its audio…", "", done
     if job.runnable and (ahead := QUEUE.ahead_of(job)):
         return "queued", f"Waiting for the server: place {ahead} in the queue", "", done
     if not last:

@@ -32,7 +32,7 @@ class View:
         raise NotImplementedError
 
     def refresh(self) -> None:
-        self.form.show(self.controls(), self.session.problem)
+        self.form.draw(self.controls(), self.session.problem)
 
     def remember(self, name: str, value: Any) -> None:
         """Set an attribute that concerns only this view."""

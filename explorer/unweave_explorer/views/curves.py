@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import panel as pn
 
-from unweave.recipes import Recipe
 from unweave.results import Step
+from unweave.stages import BaseStage, Manifold, Sawada
 
 from .. import palette
 from ..components.controls import Control
@@ -26,25 +26,30 @@ _CAPTIONS = {
 
 
 class Curves(View):
-    watches = ("ticked", "trace")
+    watches = ("reported", "trace")
     layout = "captions"
 
     def __init__(self, session: Session) -> None:
         self._likelihood = LivePlot("Iteration", "Log-likelihood (nats per dim.)", _likelihood)
         self._j = LivePlot("Alignment iteration", "J(D) (mean correlation)", _j, own_count=True)
-        self._sdr = LivePlot("Iteration", "SDR (dB)", _sdr)
+        self._sdr = LivePlot("Iteration", "SDR (dB)", _sdr, lines=4)
         self._plots = (self._likelihood, self._j, self._sdr)
         self._trace: Trace | None = None
         self._drawn = 0
         self._begin(None)
         super().__init__(session)
         session.param.watch(lambda _: self._overlay(), "overlaid")
+        session.param.watch(lambda _: self._draw(), "ticked")
 
     def panel(self) -> pn.Column:
         panes = [pn.pane.Bokeh(plot.figure, margin=0) for plot in self._plots]
         return column(self.form, pn.Row(*panes, sizing_mode="stretch_width"))
 
     def refresh(self) -> None:
+        self._draw()
+        super().refresh()
+
+    def _draw(self) -> None:
         trace = self.session.trace
         if trace is not self._trace:
             self._begin(trace)
@@ -53,7 +58,8 @@ class Curves(View):
             self._drawn += len(steps)
             for plot in self._plots:
                 plot.extend(steps)
-        super().refresh()
+                if self._drawn == steps[-1].total:
+                    plot.fit()
 
     def controls(self) -> Iterator[Control]:
         values = [
@@ -71,8 +77,9 @@ class Curves(View):
             self._j.begin([], "Press Run to watch the\nfrequencies fall into line.")
             self._sdr.begin([], "Press Run to watch\nthe sources come apart.")
             return
-        bands = _bands(trace.recipe)
-        aligning = [band for band in bands if band.aligns]
+        stages = trace.recipe.stages
+        bands = _bands(stages)
+        aligning = _bands([stage for stage in stages if isinstance(stage, Sawada | Manifold)])
         self._likelihood.begin(bands)
         self._j.begin(aligning, "" if aligning else "This method has no\nalignment stage.")
         if trace.scored:
@@ -108,12 +115,12 @@ def _scores(latest: Sequence[float]) -> Iterator[tuple[Any, ...]]:
         yield colour, "n/a" if np.isnan(value) else f"{value:.1f}", f"Source {n}"
 
 
-def _bands(recipe: Recipe) -> list[Band]:
-    """Neighbouring stages of one name share a band."""
+def _bands(stages: Sequence[BaseStage]) -> list[Band]:
+    """Neighbouring stages of one name share a band, and a single step is too narrow for its own."""
     bands: list[Band] = []
-    for stage in recipe.stages:
-        steps = stage.steps
-        if bands and bands[-1].label == stage.label:
-            steps += bands.pop().steps
-        bands.append(Band(stage.label, steps, stage.role == "align"))
+    for stage in stages:
+        if bands and (bands[-1].label == stage.label or stage.steps == 1):
+            bands[-1] = bands[-1]._replace(steps=bands[-1].steps + stage.steps)
+        else:
+            bands.append(Band(stage.label, stage.steps, stage.role == "align"))
     return bands

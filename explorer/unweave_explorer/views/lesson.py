@@ -13,12 +13,13 @@ class LessonCard(View):
     _answered: Lesson | None = None
 
     def controls(self) -> Iterator[Control]:
-        session, lesson = self.session, self.session.lesson
+        lesson: Lesson | None = self.session.lesson
         if not lesson:
             return
         yield text("question", lesson.question, "question", lead=lesson.title)
         yield button("leave", "", self._leave, icon="close", tip="Close the lesson")
-        if self._answered is lesson:
+        answered = self._answered == lesson
+        if answered:
             yield text("answer", lesson.answer, lead="What happens:")
         else:
             hints = (("look", "Look:", lesson.look), ("listen", "Listen:", lesson.listen))
@@ -34,7 +35,7 @@ class LessonCard(View):
             value=self._current(lesson),
         )
         if lesson.answer:
-            label, then = ("Hints", None) if self._answered is lesson else ("Answer", lesson)
+            label, then = ("Hints", None) if answered else ("Answer", lesson)
             yield button("reveal", label, lambda: self.remember("_answered", then))
 
     def _current(self, lesson: Lesson) -> int | None:

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from bokeh.core.properties import value
-from bokeh.models import ColumnDataSource, DataRange1d, HoverTool, Label, LabelSet, Node
+from bokeh.events import RangesUpdate
+from bokeh.models import ColumnDataSource, DataRange1d, HoverTool, Node
+from bokeh.models.annotations.labels import Label, LabelSet
 from bokeh.plotting import figure
 
 from unweave.results import Step
@@ -30,6 +32,7 @@ class _Path:
 
     def __init__(self, read: Callable[[Step], Point], own_count: bool) -> None:
         self._read, self._own_count = read, own_count
+        self.end = 0  # the latest x
         self._count = 0
         self._segment: int | None = None
 
@@ -43,7 +46,7 @@ class _Path:
             if self._count and step.segment != self._segment and not comparable:
                 rows.append((x, [np.nan], ""))
             rows.append((x, values, step.stage))
-            self._count, self._segment = self._count + 1, step.segment
+            self._count, self._segment, self.end = self._count + 1, step.segment, x
         return rows
 
 
@@ -51,16 +54,21 @@ class LivePlot:
     """`read` picks the plot's values from a step. With `own_count`, x counts only those steps."""
 
     def __init__(
-        self, x_label: str, y_label: str, read: Callable[[Step], Point], own_count: bool = False
+        self,
+        x_label: str,
+        y_label: str,
+        read: Callable[[Step], Point],
+        own_count: bool = False,
+        lines: int = 1,
     ) -> None:
         self._new_path = lambda: _Path(read, own_count)
         self._path = self._new_path()
         self.latest: Sequence[float] = ()
-        self.figure = plot = figure(
+        self.figure: Any = figure(
             x_axis_label=x_label,
             y_axis_label=y_label,
-            x_range=DataRange1d(range_padding=0),
-            y_range=DataRange1d(range_padding=0.25),
+            x_range=DataRange1d(range_padding=0, syncable=False),
+            y_range=DataRange1d(range_padding=0.25, syncable=False),
             tools="box_zoom,pan,reset",
             toolbar_location="above",
             toolbar_inner=True,
@@ -69,56 +77,87 @@ class LivePlot:
             sizing_mode="stretch_width",
             stylesheets=[":host { height: clamp(180px, 28vh, 360px) !important; }"],
         )
+        plot = self.figure
         apply_theme(plot)
         plot.xgrid.visible = False
         plot.xaxis.ticker.desired_num_ticks = plot.yaxis.ticker.desired_num_ticks = 5
-        self._bands, self._earlier = ColumnDataSource(), ColumnDataSource()
+        self._bands, self._earlier = (
+            ColumnDataSource(),
+            ColumnDataSource(name=f"Earlier: {y_label}"),
+        )
         self._points = ColumnDataSource(name=y_label)
-        self._corners = ColumnDataSource()  # unseen; they give an empty plot its axes
-        self._lines = 0
+        self._corners = ColumnDataSource()  # unseen; the axes follow these, not the points
+        self._lines: list[Any] = []
         self._note = _note()
         self.begin([])
         self.overlay({})
-        self._add_glyphs()
+        self._add_glyphs(lines)
 
     def begin(self, bands: Sequence[Band], note: str = "") -> None:
         """Clear the plot for a new run. `note` says why it will stay empty."""
         self._path, self.latest = self._new_path(), ()
+        self._low, self._high = np.inf, -np.inf
         self._points.data = self._columns([])
         self._bands.data = _band_columns(bands)
-        self._corners.data = {"x": [0, 1 if bands else 100], "y": [0, 1]}
         self._note.update(text=note, visible=bool(note))
 
     def extend(self, steps: Sequence[Step]) -> None:
         if not (rows := self._path.rows(steps)):
             return
-        if not self.latest:
-            self._corners.data = {"x": [], "y": []}
+        self._reach(np.concatenate([values for _, values, _ in rows]))
         self.latest = rows[-1][1]
-        while self._lines < len(self.latest):
-            self._add_line()
+        self._add_lines(len(self.latest))
         self._points.stream(self._columns(rows))
+
+    def fit(self) -> None:
+        """Draw the axes tight around a curve that is complete."""
+        if self.latest:
+            self._frame(self._low, self._high)
 
     def overlay(self, runs: Mapping[str, Sequence[Step]]) -> None:
         paths = {name: self._new_path().rows(steps) for name, steps in runs.items()}
         paths = {name: rows for name, rows in paths.items() if rows}
+        ends = {name: (rows[-1][0], round(rows[-1][1][0], 2)) for name, rows in paths.items()}
+        names = {end: " ".join(n for n in ends if ends[n] == end) for end in ends.values()}
         self._earlier.data = {
-            "name": list(paths),
+            "name": [names.pop(end, "") for end in ends.values()],  # one label where lines meet
             "xs": [np.array([row[0] for row in rows], "f4") for rows in paths.values()],
             "ys": [np.array([row[1][0] for row in rows], "f4") for rows in paths.values()],
             "x": [rows[-1][0] for rows in paths.values()],
             "y": [rows[-1][1][0] for rows in paths.values()],
         }
+        self._frame_empty()
+
+    def _reach(self, values: np.ndarray) -> None:
+        """Widen the axes in leaps, as each change repaints them."""
+        self._low = np.nanmin(values, initial=self._low)
+        self._high = np.nanmax(values, initial=self._high)
+        low, high = self._corners.data["y"] if self.latest else (np.inf, -np.inf)
+        if self._low < low or self._high > high:
+            spare = max(0.4 * (self._high - self._low), 0.05 * abs(self._high), 1e-3)
+            self._frame(min(low, self._low - 0.1 * spare), max(high, self._high + spare))
+
+    def _frame(self, *heights: float) -> None:
+        self._corners.data = {"x": [0, max(self._path.end, 10)][: len(heights)], "y": list(heights)}
+
+    def _frame_empty(self) -> None:
+        if not self.latest:
+            self._frame(*(() if self._earlier.data["name"] else (0, 1)))
+
+    def _clip_lines(self, _: object) -> None:
+        """The overlay level repaints without the axes, but a zoomed line would spill out of it."""
+        for line in self._lines:
+            line.level = "glyph"
 
     def _columns(self, rows: list[tuple[float, list[float], str]]) -> dict[str, Any]:
-        table = np.full((self._lines, len(rows)), np.nan, "f4")
+        table = np.full((len(self._lines), len(rows)), np.nan, "f4")
         for index, (_, values, _) in enumerate(rows):
             table[: len(values), index] = values
         columns = {f"y{n}": values for n, values in enumerate(table)}
         xs = np.array([row[0] for row in rows], "f4")
         return {"x": xs, "stage": [row[2] for row in rows], **columns}
 
-    def _add_glyphs(self) -> None:
+    def _add_glyphs(self, lines: int) -> None:
         plot = self.figure
         plot.vstrip(
             "start", "end", color="colour", line_color=None, source=self._bands, level="image"
@@ -137,13 +176,18 @@ class LivePlot:
         plot.add_layout(LabelSet(source=self._bands, **fields, **place, **font))
         plot.add_layout(self._note)
         tips = "@stage, at @x{0}: @y0{0.000}"
-        plot.add_tools(HoverTool(renderers=[self._add_line()], tooltips=tips, visible=False))
+        plot.x_range.renderers = plot.y_range.renderers = list(plot.renderers)
+        self._add_lines(lines)
+        plot.add_tools(HoverTool(renderers=self._lines[:1], tooltips=tips, visible=False))
+        plot.on_event(RangesUpdate, self._clip_lines)
 
-    def _add_line(self) -> Any:
-        n, self._lines = self._lines, self._lines + 1
-        self._points.data[f"y{n}"] = np.full(len(self._points.data["x"]), np.nan, "f4")
-        look = {"color": _COLOURS[n], "line_width": 1.5 if n else 2.2, "line_join": "round"}
-        return self.figure.line("x", f"y{n}", source=self._points, **look)
+    def _add_lines(self, count: int) -> None:
+        level = self._lines[0].level if self._lines else "overlay"
+        for n in range(len(self._lines), count):
+            self._points.data[f"y{n}"] = np.full(len(self._points.data["x"]), np.nan, "f4")
+            look = {"color": _COLOURS[n], "line_width": 1.5 if n else 2.2, "line_join": "round"}
+            points = {"x": "x", "y": f"y{n}", "source": self._points}
+            self._lines.append(self.figure.line(**points, **look, level=level))
 
 
 def _note() -> Label:

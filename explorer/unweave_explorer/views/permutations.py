@@ -34,7 +34,7 @@ class Permutations(Tab):
         yield text(
             "about",
             "Colour shows which source is strongest. Aligned frequencies agree, and so form "
-            "upright stripes. D(f) starts as a blend and hardens into one colour.",
+            "upright stripes. D(f) is pale while undecided.",
         )
         if len(stages) > 1:
             options = [(index, f"{index + 1}. {label}") for index, label in stages.items()]
@@ -82,7 +82,7 @@ def _pictures(result: Result | None, index: int | None, source: int) -> tuple[li
     pictures = [
         picture("Before alignment", _strongest(alignment.activities), *time),
         picture("After", _strongest(alignment.aligned), *time),
-        picture("D(f)", palette.blend(alignment.matrices[:, :, row].swapaxes(0, 1)), *steps),
+        picture("D(f)", _hardness(alignment.matrices[:, :, row].swapaxes(0, 1)), *steps),
     ]
     if alignment.truth is not None:
         as_found = np.sort(alignment.order, axis=1)
@@ -97,6 +97,14 @@ def _pictures(result: Result | None, index: int | None, source: int) -> tuple[li
 def _strongest(activities: np.ndarray) -> np.ndarray:
     shares = activities / (activities.max(axis=1, keepdims=True) + 1e-30)
     return palette.blend(np.maximum(shares, 1e-3).swapaxes(1, 2) ** 3)
+
+
+def _hardness(rows: np.ndarray) -> np.ndarray:
+    """White for an even blend, and a component's colour once D(f) has settled on it."""
+    even = 1 / rows.shape[-1]
+    lead = np.maximum(rows - even, 0)
+    undecided = np.maximum(1 - even - lead.sum(axis=-1, keepdims=True), 1e-6)
+    return palette.blend(np.concatenate([undecided, lead], -1), ("#ffffff", *palette.SOURCES))
 
 
 def _picture(alignment: Alignment, title: str, rgb: np.ndarray, label: str, end: Any) -> hv.RGB:

@@ -6,12 +6,12 @@ from typing import Any
 import holoviews as hv
 import holoviews.plotting.bokeh
 import panel as pn
-from bokeh.models import Plot
+from bokeh.models.annotations.legends import ColorBar
 
 from .. import palette
 
 
-def apply_theme(plot: Plot) -> None:
+def apply_theme(plot: Any) -> None:
     plot.update(outline_line_color=palette.LINE, output_backend="canvas")
     plot.toolbar.update(logo=None, autohide=True)
     for grid in plot.grid:
@@ -30,6 +30,10 @@ def apply_theme(plot: Plot) -> None:
             axis_label_text_font_style="normal",
             axis_label_standoff=3,
         )
+    for bar in plot.select(ColorBar):
+        bar.update(width=10, bar_line_color=None, major_tick_line_color=None)
+        bar.update(title_text_font_style="normal", title_text_font_size="11px")
+        bar.update(title_text_color=palette.MUTED, major_label_text_color=palette.MUTED)
     if plot.title:
         plot.title.update(text_font=palette.FONT, text_font_size="12px", text_color=palette.INK)
 

@@ -27,6 +27,7 @@ class Listening(View):
     watches = ("take", "shown", "records", "trace")
     layout = "row"
     component = Player
+    form: Player
 
     def __init__(self, session: Session) -> None:
         self._source: int | None = None  # None is the mixture

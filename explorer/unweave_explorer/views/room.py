@@ -122,7 +122,7 @@ class RoomTab(Tab):
     title = "Room"
     watches = ("setup", "take", "uploads", "shown")
     layout = "fields"
-    height = 260
+    height = 224
 
     def panel(self) -> pn.Row:
         parts = (FloorPlan(self.session).form, self.form, self.pictures)
@@ -143,7 +143,7 @@ class RoomTab(Tab):
             "clips",
             receive=self._read_clips,
             label="Own voices",
-            text="Add clips",
+            text="Add",
             tip="Each file becomes a voice, and the first ones go to the talkers.",
             **AUDIO_FILES,
         )

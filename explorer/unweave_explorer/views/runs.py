@@ -8,12 +8,10 @@ import numpy as np
 
 from unweave import saved
 from unweave.errors import InputError
-from unweave.scenes import Room
-from unweave.stages import Manifold
 
 from .. import links, reopening
 from ..components.controls import Control, button, text
-from ..setups import ALIGNMENT, COMMON
+from ..differences import differences
 from ..takes import File
 from ..visitors import MAX_RUNS, Record
 from .base import Tab
@@ -83,7 +81,7 @@ class Runs(Tab):
     def _row(self, record: Record, differing: str) -> dict[str, Any]:
         result = record.result
         scores = [getattr(result.scores, name, None) for name in ("sdr", "sir", "sar")]
-        reused = " + reused stages" * any(step.reused for step in result.steps)
+        reused = " (reused)" * any(step.reused for step in result.steps)
         return {
             "key": record.number,
             "cells": [
@@ -121,50 +119,6 @@ class Runs(Tab):
     def _show(self, record: Record) -> None:
         self.session.keep(record)
         self.session.show(record)
-
-
-def differences(records: list[Record]) -> list[str]:
-    """For each run, its settings on which the runs disagree."""
-    facts = [_facts(record) for record in records]
-
-    def differs(name: str) -> bool:
-        return len({repr(each[name]) for each in facts if name in each}) > 1
-
-    return [
-        ", ".join(f"{name} {_words(value)}" for name, value in each.items() if differs(name))
-        for each in facts
-    ]
-
-
-def _facts(record: Record) -> dict[str, Any]:
-    setup, recipe, scene = record.setup, record.result.recipe, record.take.scene
-    facts = {"scene": scene.name, "sources": setup.sources, "method": setup.name}
-    facts |= {"lags": (0, *recipe.lags), "seed": setup.seed, "share": setup.tuning.get("share")}
-    if room := scene.room:
-        facts |= {f"room {name}": getattr(room, name) for name in Room.model_fields}
-        del facts["room talkers"], facts["room centre"]
-        facts[f"places of {len(room.talkers)}"] = (
-            room.centre[:2],
-            *(t.position[:2] for t in room.talkers),
-        )
-        facts[f"voices of {len(room.talkers)}"] = tuple(talker.voice for talker in room.talkers)
-    else:
-        facts["part (s)"] = record.take.uploads.crop
-    manifolds = [stage for stage in recipe.stages if isinstance(stage, Manifold)]
-    facts |= {name: getattr(stage, name) for stage in manifolds[:1] for name in ALIGNMENT}
-    facts |= {name: getattr(recipe, name) for name in COMMON}
-    if setup.stages is not None:
-        facts["stages"] = len(recipe.stages)
-        for number, stage in enumerate(recipe.stages, start=1):
-            own = dict(stage).items()
-            facts |= {f"{stage.title} {number} {k}": v for k, v in own if k not in ALIGNMENT}
-    return {"μ" if name == "mu" else name: v for name, v in facts.items()}
-
-
-def _words(value: Any) -> str:
-    if isinstance(value, tuple):
-        return "{" + ",".join(map(_words, value)) + "}"
-    return f"{value:g}" if isinstance(value, float) else "unset" if value is None else str(value)
 
 
 def _mean(scores: np.ndarray | None) -> str:

@@ -20,7 +20,7 @@ class SceneControls(View):
         yield Control(
             "choice",
             "scene",
-            partial(self.set, "scene"),
+            self._choose,
             value=session.setup.scene,
             options=[
                 ("demo", "Demo", {"tip": "Three synthetic voices in a small simulated room."}),
@@ -36,6 +36,11 @@ class SceneControls(View):
             yield text("summary", _summary(session.take))
             for number, notice in enumerate(session.take.notices):
                 yield text(f"notice {number}", notice, "notice")
+
+    def _choose(self, scene: str) -> None:
+        self.set("scene", scene)
+        if scene == "room":
+            self.session.tab = "Room"
 
     def _file_controls(self) -> Iterator[Control]:
         uploads = self.session.uploads

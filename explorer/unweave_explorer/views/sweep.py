@@ -13,8 +13,9 @@ from unweave.sweeps import Cell, rows_csv, sweepable
 
 from .. import palette
 from ..components.controls import Control, button, text
+from ..differences import words
 from ..sweeping import MAX_SCENES, Sweep, parse_values
-from ..worker import QUEUE
+from ..worker import COMPILING, QUEUE
 from .base import Tab
 from .pictures import styled
 
@@ -47,15 +48,15 @@ _SUGGESTED = {
 
 class SweepTab(Tab):
     title = "Sweep"
-    watches = ("setup", "take", "sweep", "ticked")
-    height = 220
+    watches = ("setup", "take", "sweep", "reported")
+    height = 200
     _axes = (("lags", _SUGGESTED["lags"]), ("", ""))  # each setting's name, and its values as typed
     _scenes = 1
     _figure = "sdr"
 
     def controls(self) -> Iterator[Control]:
         session, sweep = self.session, self.session.sweep
-        for index, (name, words) in enumerate(self._chosen()):
+        for index, (name, typed) in enumerate(self._chosen()):
             options = [("", "nothing else")] * index + list(self._titles().items())
             label, choose = ("Vary", "and")[index], partial(self._set_axis, index)
             yield Control("select", label, choose, label=label, options=options, value=name)
@@ -64,12 +65,11 @@ class SweepTab(Tab):
                     "The values, with commas between them; sets of lags or widths take semicolons."
                 )
                 act, label = partial(choose, name), ("over", "over ")[index]
-                yield Control("entry", f"values {index}", act, label=label, value=words, tip=tip)
+                yield Control("entry", f"values {index}", act, label=label, value=typed, tip=tip)
         if session.take and session.take.scene.room:
             tip = "Average over this many scenes: the same room, with other speech."
-            act = self._set_scenes
             yield Control(
-                "number", "scenes", act, label="Scenes", value=self._scenes, tip=tip, step=1
+                "number", "scenes", self._set_scenes, label="Scenes", value=self._scenes, tip=tip, step=1
             )
         if sweep and not sweep.over:
             yield button("grid", "Stop the sweep", self._stop, icon="stop")
@@ -103,7 +103,7 @@ class SweepTab(Tab):
 
     def _repeat(self, cell: Cell, opened: Any) -> None:
         self.session.adopt(*opened)
-        self.session.run(name=", ".join(f"{k} {_words(v)}" for k, v in cell.settings.items()))
+        self.session.run(name=", ".join(f"{k} {words(v)}" for k, v in cell.settings.items()))
 
     def _titles(self) -> dict[str, str]:
         take = self.session.take
@@ -115,10 +115,10 @@ class SweepTab(Tab):
         titles = self._titles()
         return [a if a[0] in titles else d for a, d in zip(self._axes, defaults, strict=True)]
 
-    def _set_axis(self, index: int, name: str, words: object = None) -> None:
+    def _set_axis(self, index: int, name: str, typed: object = None) -> None:
         axes = self._chosen()
         suggested = _SUGGESTED.get(name.rpartition(".")[2], "")
-        axes[index] = (name, suggested if words is None else str(words))
+        axes[index] = (name, suggested if typed is None else str(typed))
         self.remember("_axes", axes)
 
     def _set_scenes(self, count: object) -> None:
@@ -129,7 +129,7 @@ class SweepTab(Tab):
         session, axes = self.session, [axis for axis in self._chosen() if axis[0]]
         if not session.take or session.loading:
             raise InputError("There is no scene yet. Wait for it, or upload a recording.")
-        grid = {name: parse_values(name, words) for name, words in axes}
+        grid = {name: parse_values(name, typed) for name, typed in axes}
         if len(grid) < len(axes):
             raise InputError("Both settings are the same. Choose two different ones.")
         plan = partial(Sweep, session.setup, session.take, grid, self._scenes)
@@ -154,8 +154,12 @@ def _status(sweep: Sweep) -> str:
     rows, ahead = list(sweep.rows), QUEUE.ahead_of(sweep)
     errors = [row.error for row in rows if row.error] + [str(sweep.error)] * bool(sweep.error)
     parts = [f"{len(rows)} of {len(sweep.cells)} runs done."]
+    if COMPILING.is_set():
+        parts.append("Compiling the kernels.")
     if ahead and not sweep.over:
         parts.append(f"Place {ahead} in the queue.")
+    if rows and sweep.take.scene.references is None:
+        parts.append("SDR, SIR and SAR need references.")
     if errors:
         parts.append(f"{len(errors)} failed: {errors[0]}")
     return " ".join([*parts, "Click a point or a cell to load its run on the first scene."])
@@ -167,7 +171,9 @@ def _picture(sweep: Sweep, done: int, figure: str, labels: tuple[str, ...]) -> t
     values[:done] = [getattr(row, figure) for row in sweep.rows[:done]]
     values = values.reshape(-1, *map(len, axes))
     means = np.ma.masked_invalid(values).mean(axis=0).filled(np.nan)
-    ticks = [list(enumerate(map(_words, axis))) for axis in axes]
+    if np.isnan(means).all():
+        return [], None
+    ticks = [list(enumerate(map(words, axis))) for axis in axes]
     options = {"xticks": ticks[0], "xlim": (-0.5, len(axes[0]) - 0.5), "xlabel": labels[0]}
     if len(axes) == 1:
         plot = styled(_curve(values, means), ylabel=_FIGURES[figure], show_grid=True, **options)
@@ -190,9 +196,5 @@ def _heat_map(means: np.ndarray, label: str) -> hv.Overlay:
     image = hv.Image(means.T[::-1], bounds=bounds)
     known = [(x, y, f"{v:.3g}") for (x, y), v in np.ndenumerate(means) if np.isfinite(v)]
     shades = ["#f1f5fb", "#dbe7f6", "#c3d8ef", "#a5c6e7", "#84b1dd", "#619bd2"]
-    words = styled(hv.Labels(known), text_color=palette.INK, text_font_size="12px")
-    return styled(image, cmap=shades, colorbar=True, clabel=label) * words
-
-
-def _words(value: object) -> str:
-    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    figures = styled(hv.Labels(known), text_color=palette.INK, text_font_size="12px")
+    return styled(image, cmap=shades, colorbar=True, clabel=label) * figures

@@ -1,0 +1,133 @@
+"""How quickly the explorer answers, measured in Chromium. Prints a Markdown table.
+
+python benchmarks/explorer.py [--repeats 5] [--tabs 30]
+"""
+
+import argparse
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import unweave
+from unweave.scenes import demo_scene
+
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "explorer"))
+from driving import EXPLORER, SDR, J, Visit, chromium, serving
+
+Figures = Iterator[tuple[str, float]]
+
+TARGETS = {
+    "Page usable after the request (s)": "≤ 2",
+    "First point after Run (s)": "≤ 0.5",
+    "Plot updates a second": "≥ 10",
+    "Run in the app ÷ run in the library": "≤ 1.2",
+    "Pause acts after (s)": "≤ 0.2",
+    "Stop acts after (s)": "≤ 0.2",
+    "New J(D) curve after releasing μ (s)": "≤ 0.5",
+}
+PAGE, FIRST, UPDATES, RATIO, PAUSE, STOP, MU = TARGETS
+
+# Acts on a control, and reports on the page's own clock when a plot got points and when the status
+# line reached a state.
+WATCH = """async (control, [plot, state]) => {
+  const roots = (root) => [root, ...[...root.querySelectorAll("*")].flatMap(
+    (node) => (node.shadowRoot ? roots(node.shadowRoot) : []))];
+  const bar = roots(document).find((root) => root.querySelector(".progress"));
+  const status = () => bar.querySelector(".progress");
+  const start = performance.now(), before = status(), points = [];
+  const seconds = () => (performance.now() - start) / 1000;
+  Bokeh.documents[0].get_model_by_name(plot).streaming.connect(() => points.push(seconds()));
+  if (control.type === "range") {
+    control.stepUp(5);
+    control.dispatchEvent(new Event("change"));
+  } else control.click();
+  while (status() === before || !status().matches(state))
+    await new Promise((go) => setTimeout(go, 5));
+  return { points, end: seconds() };
+}"""
+
+
+def watch(control: Any, state: str, plot: str = SDR) -> dict[str, Any]:
+    return control.evaluate(WATCH, [plot, state])
+
+
+def library_seconds(seed: int) -> float:
+    scene, start = demo_scene(), time.perf_counter()
+    unweave.separate(scene.mixture, scene.rate, 3, seed=seed, references=scene.references)
+    return time.perf_counter() - start
+
+
+def measure_run(browser: Any, url: str, seed: int) -> Figures:
+    """A new seed each time, so that the server has no stage to reuse."""
+    library = library_seconds(seed)
+    visit = Visit(browser, f"{url}?seed={seed}")
+    visit.page.locator(".transport .toggle:enabled").wait_for()
+    yield PAGE, visit.page.evaluate("performance.now()") / 1000
+    visit.wait("ready")
+    visit.page.wait_for_timeout(1000)
+    run = watch(visit.button("Run"), ".finished")
+    points = run["points"]
+    yield FIRST, points[0]
+    yield UPDATES, (len(points) - 1) / (points[-1] - points[0])
+    yield RATIO, run["end"] / library
+    visit.page.wait_for_timeout(2000)
+    slider = visit.control("mu").get_by_role("slider")
+    yield MU, watch(slider, ".finished", J)["points"][0]
+    visit.page.close()
+
+
+def measure_interruptions(browser: Any, url: str, seed: int) -> Figures:
+    visit = Visit(browser, f"{url}?preset=em-mu&seed={seed}")
+    visit.wait("ready")
+    watch(visit.button("Run"), ".running")
+    yield PAUSE, watch(visit.button("Pause"), ".paused")["end"]
+    visit.page.wait_for_timeout(1500)
+    watch(visit.button("Resume"), ".running")
+    yield STOP, watch(visit.button("Stop"), ".stopped, .stopping")["end"]
+    visit.page.close()
+
+
+def measure_class(browser: Any, url: str, tabs: int) -> Figures:
+    visits = [Visit(browser, url) for _ in range(tabs)]
+    for visit in visits:
+        visit.wait("ready")
+    buttons = [visit.button("Run").element_handle() for visit in visits]
+    start = time.perf_counter()
+    for button in buttons:
+        button.evaluate("button => button.click()")
+    for visit in visits:
+        visit.wait("finished")
+    yield f"{tabs} tabs press Run: all have their result after (s)", time.perf_counter() - start
+    computed = 0
+    for visit in visits:
+        visit.choose("tab", "Runs")
+        computed += "reused" not in visit.control("runs").inner_text()
+    yield f"{tabs} tabs press Run: runs computed from the start", computed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--tabs", type=int, default=30)
+    options = parser.parse_args()
+    figures = defaultdict(list)
+    with serving(EXPLORER) as url, chromium() as browser:
+        list(measure_run(browser, url, 1))  # warms up the server and the library
+        for seed in range(2, 2 + options.repeats):
+            for measure in (measure_run, measure_interruptions):
+                for name, value in measure(browser, url, 2 * seed + (measure is measure_run)):
+                    figures[name].append(value)
+        for name, value in measure_class(browser, url, options.tabs):
+            figures[name].append(value)
+    print("| Figure | Median | Range | Target |\n|---|---|---|---|")
+    for name, values in figures.items():
+        spread = f"{min(values):.2f} to {max(values):.2f}" if len(values) > 1 else ""
+        print(f"| {name} | {median(values):.3g} | {spread} | {TARGETS.get(name, '')} |")
+
+
+if __name__ == "__main__":
+    main()

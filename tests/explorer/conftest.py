@@ -1,0 +1,34 @@
+import os
+
+import pytest
+from driving import CHROMIUM, EXPLORER, Visit, chromium, serving
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        reason = "the browser tests need `chromium` on the PATH"
+        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def url(browser):
+    with serving(EXPLORER) as url:
+        yield url
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens tabs, each as a new visitor, and fails if any had an error or went to another host."""
+    visits = []
+
+    def open_tab(url):
+        visits.append(Visit(browser, url))
+        return visits[-1]
+
+    yield open_tab
+    for each in visits:
+        each.page.close()
+    assert [fault for each in visits for fault in each.faults] == []

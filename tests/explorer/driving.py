@@ -1,0 +1,119 @@
+"""Starting the explorer and driving it in Chromium, for the tests and the benchmark."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect, sync_playwright
+
+CHROMIUM = shutil.which("chromium")
+PATIENCE = 25  # seconds; a loaded machine may also be compiling kernels
+SDR, J, LIKELIHOOD = "SDR (dB)", "J(D) (mean correlation)", "Log-likelihood (nats per dim.)"
+EXPLORER = [shutil.which("unweave-explorer", path=Path(sys.executable).parent), "--no-browser"]
+APP = Path(__file__).parents[2] / "explorer" / "app.py"
+PANEL_SERVE = [sys.executable, "-m", "panel", "serve", APP, "--address", "127.0.0.1"]
+
+_QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+]
+
+expect.set_options(timeout=1000 * PATIENCE)
+
+
+@contextmanager
+def serving(command):
+    """Run a server on a free port of this computer, and yield its address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with subprocess.Popen([*command, "--port", str(port)]) as process:
+        try:
+            wait_until(lambda: process.poll() is not None or _listens(port))
+            assert process.poll() is None, "the server did not start"
+            yield f"http://localhost:{port}/"
+        finally:
+            process.kill()
+
+
+def _listens(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.02)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET)
+
+
+class Visit:
+    """One visitor's tab. `faults` collects console errors and requests to other hosts."""
+
+    def __init__(self, browser, url, width=1366, height=768):
+        self.page = page = browser.new_page(viewport={"width": width, "height": height})
+        self.faults = []
+        self._host = urlsplit(url).netloc
+        page.set_default_timeout(1000 * PATIENCE)
+        page.on("console", lambda line: line.type == "error" and self.faults.append(line.text))
+        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.on("request", self._check_host)
+        page.on("websocket", self._check_host)
+        page.goto(url)
+
+    def _check_host(self, request):
+        if urlsplit(request.url.removeprefix("blob:")).netloc not in ("", self._host):
+            self.faults.append(request.url)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def control(self, name):
+        return self.page.locator(f'[data-name="{name}"]')
+
+    def choose(self, control, option):
+        button = self.control(control).get_by_role("button", name=option)
+        button.click()
+        expect(button).to_have_attribute("aria-pressed", "true")
+
+    def enter(self, label, value):
+        field = self.page.get_by_label(label, exact=True).first
+        field.fill(str(value))
+        field.press("Enter")
+
+    def upload(self, control, *paths):
+        self.control(control).locator("input").set_input_files(paths)
+
+    def download(self, name):
+        with self.page.expect_download() as started:
+            self.button(name).click()
+        return started.value.path()
+
+    def wait(self, state, words=""):
+        expect(self.page.locator(f".progress.{state}")).to_contain_text(words)
+
+    def run(self, number):
+        self.button("Run").click()
+        self.wait("finished", f"#{number} ")
+
+    def curve(self, plot):
+        """The points of a live plot's main line."""
+        read = "name => [...Bokeh.documents[0].get_model_by_name(name).data.y0]"
+        return [y for y in self.page.evaluate(read, plot) if y == y]
+
+    def audio(self, expression):
+        return self.page.locator("audio").evaluate(f"audio => {expression}")

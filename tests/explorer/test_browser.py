@@ -1,0 +1,160 @@
+"""People's paths through the explorer, in Chromium."""
+
+import shutil
+
+import numpy as np
+import pytest
+import soundfile as sf
+from driving import LIKELIHOOD, PANEL_SERVE, SDR, J, serving, wait_until
+from playwright.sync_api import expect
+
+from unweave import audio, saved
+from unweave.scenes import Room, simulate
+
+NAME = "<img src=x onerror=alert(1)> é.WAV"
+
+
+@pytest.fixture(scope="module")
+def recording(tmp_path_factory):
+    """Paths of a 48 kHz mixture with a name that looks like markup, and of its two references."""
+    scene = simulate(Room.around(talkers=2, rt60=0.2, seconds=3))
+    folder = tmp_path_factory.mktemp("recording")
+    paths = [folder / name for name in (NAME, "one.wav", "two.wav")]
+    audio.write_wav(paths[0], audio.resample(scene.mixture, scene.rate, 48_000), 48_000)
+    for path, image in zip(paths[1:], scene.references, strict=True):
+        audio.write_wav(path, image[:, 0], scene.rate)
+    return paths
+
+
+def switch_track(tab, control, option):
+    before = tab.audio("audio.src")
+    tab.choose(control, option)
+    wait_until(lambda: tab.audio("audio.readyState > 1 && audio.src") not in (before, False))
+
+
+def test_a_lecturer_opens_a_lesson_runs_listens_and_changes_mu(visit, url):
+    tab = visit(url)
+    tab.page.get_by_text("Lessons").click()
+    tab.button("2. μ too small and too large").click()
+    expect(tab.control("question")).to_contain_text("steps of size μ")
+    tab.run(1)
+    slow = tab.curve(J)
+    assert (len(tab.curve(LIKELIHOOD)), len(slow), len(tab.curve(SDR))) == (61, 101, 162)
+    expect(tab.page.locator(".screen")).to_be_in_viewport(ratio=1)
+
+    switch_track(tab, "track", "Source 2")
+    tab.page.locator(".screen").click()  # halfway
+    switch_track(tab, "version", "Truth")
+    assert tab.audio("audio.currentTime") == pytest.approx(3, abs=0.1)
+    tab.button("Play").click()
+    wait_until(lambda: tab.audio("audio.played.length && audio.played.end(0)") > 3.2)
+    switch_track(tab, "track", "Mixture")
+    wait_until(lambda: tab.audio("!audio.paused && audio.played.length"))
+    tab.button("Pause playback").click()
+
+    tab.control("mu").get_by_role("slider").fill("0.6")
+    tab.wait("finished", "#2 ")
+    assert tab.curve(J)[-1] > slow[-1] + 0.1
+    assert "mu=4" in tab.page.url
+    tab.choose("tab", "Runs")
+    expect(tab.control("runs")).to_contain_text("(reused)")
+
+
+def test_a_researcher_uploads_compares_saves_reloads_reopens_and_sweeps(
+    visit, url, recording, tmp_path
+):
+    tab = visit(url + '?preset=em-mu&band_hz=2000&stages=[{"kind":"fca","iterations":8},'
+                '{"kind":"sawada"},{"kind":"fca","lags":[2],"iterations":5,"share":4}]')  # fmt: skip
+    tab.choose("scene", "Your recording")
+    tab.upload("mixture", recording[0])
+    expect(tab.control("mixture")).to_contain_text(NAME)
+    tab.run(1)
+    assert tab.curve(LIKELIHOOD) and not tab.curve(SDR)
+    tab.upload("references", *recording[1:])
+    expect(tab.control("references")).to_contain_text("References: 2")
+    tab.enter("New lag", 4)
+    expect(tab.control("stages")).to_contain_text("EM {0,2,4}")
+    tab.run(2)
+    sdr = tab.curve(SDR)
+    assert sdr[-1] > 3
+
+    tab.choose("tab", "Runs")
+    expect(tab.control("runs")).to_contain_text("lags {0,2,4}")
+    grey = (
+        "Bokeh.documents[0].get_model_by_name('Earlier: Log-likelihood (nats per dim.)').data.name"
+    )
+    tab.page.get_by_label("Overlay #1").uncheck()
+    tab.page.wait_for_function(f"{grey}.length == 0")
+    tab.page.get_by_label("Overlay #1").check()
+    tab.page.wait_for_function(f"{grey}[0] == '#1'")
+    file = shutil.copy(tab.download("Save"), tmp_path / "run.unweave")
+    track, rate = sf.read(tab.download("Download this track with all its channels"), dtype="f4")
+    assert rate == 48_000
+    np.testing.assert_array_equal(track, saved.load(file).result.images[0])
+
+    tab.page.reload()
+    tab.wait("finished", "#2 ")
+    assert tab.curve(SDR) == sdr
+
+    other = visit(tab.page.url)
+    other.wait("empty", "Upload a recording")
+    other.choose("tab", "Runs")
+    expect(other.control("open")).to_be_visible()
+    expect(other.control("runs")).to_have_count(0)
+    other.upload("open", file)
+    other.wait("finished", "#1 ")
+    assert other.curve(SDR) == sdr
+
+    other.choose("tab", "Sweep")
+    other.enter("over", "1; 2,4")
+    other.button("Start the sweep").click()
+    expect(other.page.get_by_text("2 of 2 runs done")).to_be_visible()
+    assert len(other.download("Table (CSV)").read_text().splitlines()) == 3
+    plot = other.page.locator(".bk-Figure:visible .bk-events").nth(3)
+    plot.click(position={"x": 0.75 * plot.bounding_box()["width"], "y": 80})
+    other.wait("finished", "#2 lags {2,4}")
+    assert other.curve(SDR) == pytest.approx(sdr, abs=0.01)
+
+
+def test_a_run_can_be_stepped_heard_resumed_and_stopped(visit, url):
+    tab = visit(url + '?stages=[{"kind":"fca","iterations":10000}]')
+    for iteration in range(2):
+        tab.button("Step").click()
+        tab.wait("paused", f"iteration {iteration}")
+    assert len(tab.curve(SDR)) == 2
+    switch_track(tab, "track", "Mixture")
+    switch_track(tab, "track", "Source 3")
+    tab.button("Resume").click()
+    tab.wait("running")
+    tab.button("Stop").click()
+    tab.wait("stopped", "Stopped in FCA")
+    assert 2 < len(tab.curve(SDR)) < 10_000
+
+
+def test_bad_settings_are_explained_beside_their_controls_and_the_result_stays(visit, url):
+    tab = visit(url + "?mu=-1")
+    tab.wait("failed", "The link is broken")
+    tab.control("recipe").locator("select").select_option("fca")
+    tab.run(1)
+    curve = tab.curve(SDR)
+    tab.button("Remove FCA").click()
+    expect(tab.control("stages").get_by_role("alert")).to_contain_text("nothing to align")
+    tab.control("recipe").locator("select").select_option("auxiva")
+    tab.button("Run").click()
+    expect(tab.control("recipe").get_by_role("alert")).to_contain_text("a microphone per source")
+    tab.choose("tab", "Room")
+    tab.button("Talker 1").drag_to(tab.control("tab"))
+    expect(tab.control("talkers").get_by_role("alert")).to_contain_text("outside the room")
+    tab.enter("RT60 (s)", 2)
+    expect(tab.control("rt60").get_by_role("alert")).to_contain_text("too many to simulate")
+    assert tab.curve(SDR) == curve
+
+
+def test_panel_serve_shows_the_same_app(visit):
+    with serving(PANEL_SERVE) as url:
+        tab = visit(url + "app")
+        tab.run(1)
+        assert tab.curve(J) and tab.curve(LIKELIHOOD) and tab.curve(SDR)[-1] > 5
+        tab.choose("tab", "Model")
+        expect(tab.page.locator(".bk-Figure:visible")).to_have_count(5)
+        tab.page.goto("about:blank")

@@ -1,0 +1,100 @@
+"""Every lesson's answer holds on its scene, with a margin; and the notebook runs."""
+
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import pytest
+from nbclient import NotebookClient
+
+from unweave import InputError
+from unweave_explorer import lessons, worker
+from unweave_explorer.takes import Uploads, prepare
+
+DEMOS = Path(__file__).parents[2] / "demos"
+
+
+def run(number, trial):
+    lesson = lessons.bundled()[number - 1]
+    setup = lesson.setup(list(lesson.trials)[trial])
+    take = prepare(setup, Uploads())
+    recipe = setup.recipe(len(take.used))
+    return worker.start(take.scene, setup.sources, recipe, setup.seed).result()
+
+
+def sdr(result):
+    return result.scores.sdr.mean()
+
+
+def last_stage(result, figure):
+    final = len(result.recipe.stages) - 1
+    return [getattr(step, figure) for step in result.steps if step.stage_index == final]
+
+
+def test_the_six_lessons_are_those_in_demos():
+    assert len(lessons.bundled()) == 6
+    assert lessons.bundled() == lessons.in_folder(DEMOS / "lessons")
+
+
+def test_separated_frequencies_are_useless_until_aligned():
+    unaligned, aligned = run(1, 0), run(1, 1)
+    assert unaligned.sdr_improvement.mean() < 0
+    assert sdr(aligned) > sdr(unaligned) + 12
+
+
+def test_a_small_step_aligns_nothing_and_a_large_one_keeps_its_first_guess():
+    small, good, large = (run(2, trial) for trial in range(3))
+    j_small, j_good, j_large = (last_stage(result, "j") for result in (small, good, large))
+    assert j_small[-1] < 0.05 * j_good[-1] and sdr(small) < sdr(good) - 10
+    assert j_large[10] > 0.99 * j_large[-1]
+    assert j_large[-1] < 0.95 * j_good[-1] and sdr(large) < sdr(good) - 1
+
+
+def test_fca_separates_more_talkers_than_microphones_at_a_cost_and_fdica_cannot():
+    two, three, four = (run(3, trial) for trial in range(3))
+    assert sdr(two) > sdr(three) + 3 > sdr(four) + 6
+    assert four.sdr_improvement.mean() > 3
+    with pytest.raises(InputError, match="a microphone per source"):
+        run(3, 3)
+
+
+def test_the_first_lag_gains_the_most():
+    none, one, three = (sdr(run(4, trial)) for trial in range(3))
+    assert one - none > three - one + 0.5 > 0.8
+
+
+def test_mu_climbs_faster_than_em_and_the_schedule_matters_more():
+    em, mu, unscheduled = (run(5, trial) for trial in range(3))
+    by_em, by_mu = (np.array(last_stage(result, "log_likelihood")) for result in (em, mu))
+    assert by_mu[len(by_mu) // 3] > by_em[-1]
+    assert sdr(mu) - sdr(unscheduled) > abs(sdr(mu) - sdr(em)) + 1
+
+
+def test_free_powers_raise_the_likelihood_and_lower_the_sdr():
+    shared, free = run(6, 0), run(6, 1)
+    assert free.steps[-1].log_likelihood > shared.steps[-1].log_likelihood + 0.1
+    assert sdr(free) < sdr(shared) - 1.5
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"title = ", "Invalid value"),
+        (b"\xff\xfe", "cannot be opened"),
+        (b'title = "No question"', "'question' is missing"),
+        (b'title = "a"\nquestion = "b"\n[trials.c]\nmu = 0', "mu cannot be 0"),
+        (b'title = "a"\nquestion = "b"\n[settings]\npreset = "recipe.json"', "no such preset"),
+    ],
+)
+def test_a_broken_lesson_is_explained(content, message):
+    with pytest.raises(InputError, match=message):
+        lessons.parse(content)
+
+
+def test_the_notebook_goes_from_arrays_to_the_explorer(tmp_path):
+    notebook = nbformat.read(DEMOS / "separate.ipynb", as_version=4)
+    notebook.cells.append(nbformat.v4.new_code_cell("assert result.sdr_improvement.mean() > 5"))
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert any("<audio" in output.get("data", {}).get("text/html", "") for output in outputs)
+    assert any("application/vnd.holoviews_exec.v0+json" in o.get("data", {}) for o in outputs)
