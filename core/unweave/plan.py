@@ -38,10 +38,12 @@ class Plan:
 
     def __init__(self, recording: Recording, recipe: Recipe, sources: int) -> None:
         self.recording, self.recipe, self.sources = recording, recipe, sources
-        self.stft = Stft.at(recording.rate, recipe.window_ms, recipe.hop_ms)
+        self.stft = Stft.at(recording.rate, recipe.window_ms, recipe.hop_ms, recipe.window)
         self._length, self._channels = recording.samples.shape
         self._ends_in_fca = any(isinstance(stage, Fca | Reseed) for stage in recipe.stages)
-        self._components = min(self._channels, recipe.components or self._channels)
+        self._components = self._channels
+        if self._ends_in_fca and recipe.components:
+            self._components = min(self._channels, recipe.components)
         self._bin_hz = recording.rate / self.stft.size
         self._band = min(self.stft.size // 2, int((recipe.band_hz or 1e9) / self._bin_hz)) + 1
         seconds = recipe.excerpt_seconds if self._ends_in_fca else None
@@ -118,7 +120,7 @@ class Plan:
 
     @property
     def _reduced(self) -> bool:
-        return self._ends_in_fca and self._components < self._channels
+        return self._components < self._channels
 
     def problem(self, seed: int, scored: bool) -> Problem:
         """The stages get no band that is empty, as upsampling and MP3 leave the top one."""

@@ -11,7 +11,7 @@ from .recipes import Recipe
 from .stages import Baseline, Fca, Fdica, Manifold, Reseed, Sawada, Stage, Update
 
 Lags = tuple[int, ...]
-ANNEALED = Manifold(mu=4, widths=(800, 320, 130, 50), iterations=20)
+ANNEALED = Manifold(mu=4, widths=(800, 320, 130, 50), harmonics=1, iterations=20)
 HARMONIC = Manifold(mu=6, widths=(800, 200, 50), harmonics=1, iterations=10)
 _LARGEST_FILE = 1_000_000  # bytes
 
@@ -23,11 +23,11 @@ def _furunaga(
     lags = (2, 4) if lags is None else lags
     added = [Fca(lags=lags[: i + 1], update=growing, share=4) for i in range(len(lags))]
     last = Fca(lags=lags, update=final, share=4, iterations=240)
-    return Recipe(stages=(Fca(), Sawada(), *added, last))
+    return Recipe(stages=(Fca(), Sawada(), *added, last), window="sine")
 
 
 def _poster(*stages: Stage) -> Recipe:
-    return Recipe(stages=stages, window_ms=192, hop_ms=96)
+    return Recipe(stages=stages, window_ms=192, hop_ms=96, window="sine")
 
 
 def _own(*stages: Stage, components: int, excerpt_seconds: float) -> Recipe:
@@ -63,9 +63,15 @@ def _fast(lags: Lags | None, sources: int, channels: int) -> Recipe:
     components = min(channels, max(sources, 3), 6)
     if lags is None:
         lags = (1, 2) if components <= 2 else (1,)
-    fit = Fca(lags=lags, update="mu", iterations=20, smooth_hz=18)
+    fit = Fca(lags=lags, update="mu", iterations=12, smooth_hz=18)
     return _own(
-        Fca(iterations=15), HARMONIC, fit, components=max(components, 2), excerpt_seconds=16
+        Fca(iterations=15),
+        HARMONIC,
+        fit,
+        HARMONIC,
+        fit,
+        components=max(components, 2),
+        excerpt_seconds=16,
     )
 
 
@@ -81,7 +87,10 @@ class Preset(NamedTuple):
 PRESETS = {
     "default": Preset("The best separation, for any number of microphones.", _default),
     "fast": Preset("Most of the default's quality in a fraction of its time.", _fast),
-    "fca": Preset("Single-frame FCA, then Sawada's alignment.", Recipe(stages=(Fca(), Sawada()))),
+    "fca": Preset(
+        "Single-frame FCA, then Sawada's alignment.",
+        Recipe(stages=(Fca(), Sawada()), window="sine"),
+    ),
     "mffcao": Preset("The earlier multi-frame FCA.", partial(_furunaga, "mffcao", "mffcao")),
     "em-em": Preset("Furunaga's mfFCAa, by EM throughout.", partial(_furunaga, "em", "em")),
     "em-mu": Preset(
@@ -94,7 +103,8 @@ PRESETS = {
     ),
     "fdica-manifold": Preset("Emura's poster: SU-FDICA, then J(D).", _poster(Fdica(), Manifold())),
     "fdica-weighted": Preset(
-        "The poster's method, with J weighted towards nearby bins.", _poster(Fdica(), ANNEALED)
+        "The poster's method, with J weighted to nearby bins and overtones.",
+        _poster(Fdica(), ANNEALED),
     ),
     "auxiva": Preset("AuxIVA from pyroomacoustics.", _poster(Baseline(method="auxiva"))),
     "ilrma": Preset("ILRMA from pyroomacoustics.", _poster(Baseline(method="ilrma"))),

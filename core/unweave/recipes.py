@@ -1,7 +1,7 @@
 """A recipe: the stages of a separation and the settings that they have in common."""
 
 import json
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -34,6 +34,11 @@ class Recipe(Settings):
         le=512,
         title="STFT shift (ms)",
         description="The time from one frame to the next, and so the unit of the lags.",
+    )
+    window: Literal["hann", "sine"] = Field(
+        default="hann",
+        title="Window shape",
+        description="A sine window keeps more of a frame's edges, and so acts like a longer one.",
     )
     beta: float = Field(
         default=1e-3,

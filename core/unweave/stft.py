@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -9,19 +10,22 @@ from scipy import fft
 
 from .simd.vectors import TILE
 
+Window = Literal["hann", "sine"]
+
 
 @dataclass(frozen=True)
 class Stft:
-    """A Hann-windowed transform that `inverse` undoes exactly. Sizes are in samples."""
+    """A transform that `inverse` undoes exactly. Sizes are in samples."""
 
     size: int
     hop: int
+    window: Window = "hann"
 
     @classmethod
-    def at(cls, rate: int, window_ms: float, hop_ms: float) -> "Stft":
+    def at(cls, rate: int, window_ms: float, hop_ms: float, window: Window = "hann") -> "Stft":
         """The same durations at any rate, rounded up to a length that the FFT is quick at."""
         size = 2 * fft.next_fast_len(round(window_ms * rate / 2000), real=True)
-        return cls(size, max(1, round(size * hop_ms / window_ms)))
+        return cls(size, max(1, round(size * hop_ms / window_ms)), window)
 
     @property
     def lead(self) -> int:
@@ -34,7 +38,8 @@ class Stft:
 
     @cached_property
     def _analysis(self) -> np.ndarray:
-        return (np.sin(np.pi * np.arange(self.size) / self.size) ** 2).astype(np.float32)
+        sine = np.sin(np.pi * np.arange(self.size) / self.size)
+        return (sine**2 if self.window == "hann" else sine).astype(np.float32)
 
     @cached_property
     def _synthesis(self) -> np.ndarray:

@@ -47,7 +47,10 @@ def by_centroids(sequences: np.ndarray) -> np.ndarray:
     )  # enough to choose by
     orders = (_cluster(sample, sample[int(place * len(sample))]) for place in _STARTS)
     best = max(orders, key=lambda order: objective(sample, order))
-    return _cluster(sequences, _centroids(sample, best))
+    order = _cluster(sequences, _centroids(sample, best))
+    # Any numbering of the sources is as good. This one leaves most of them the number they had.
+    votes = (order[..., None] == np.arange(order.shape[1])).sum(axis=0)
+    return order[:, assign(votes.T[None])[0]]
 
 
 def by_neighbours(sequences: np.ndarray, order: np.ndarray, width: float) -> np.ndarray:

@@ -11,8 +11,8 @@ from .model import FcaModel
 from .powers import Pooling
 
 _POWER_ITERATIONS = 10  # at each of three widths of sharing
-_UPPER_ITERATIONS = 6
-_UPPER_POOLING = Pooling(triangle=24)
+_UPPER_ITERATIONS = 20
+_UPPER_POOLING = Pooling(triangle=48)
 
 
 def to_frames(model: FcaModel, spectra: np.ndarray) -> FcaModel:

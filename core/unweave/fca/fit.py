@@ -7,12 +7,12 @@ import numpy as np
 from ..alignment.similarity import activity
 from ..problem import Model, Problem, Progress
 from ..stages import Fca, Update
-from . import kernels
+from .covariances import EM, MU, TIED_MU, update_covariances
 from .lags import SHIFT
 from .model import FcaModel
 from .powers import Pooling, update_powers
 
-_RULES = {"em": kernels.EM, "mffcao": kernels.EM, "mu": kernels.MU, "tied-mu": kernels.TIED_MU}
+_RULES = {"em": EM, "mffcao": EM, "mu": MU, "tied-mu": TIED_MU}
 
 
 class Fit:
@@ -41,7 +41,7 @@ class Fit:
 
     def update_powers(self) -> None:
         model, survey = self.model, self.survey
-        weights, multiplicative = model.pooling.weights(model.bins), self._rule != kernels.EM
+        weights, multiplicative = model.pooling.weights(model.bins), self._rule != EM
         update_powers(
             model.powers, survey.wanted, survey.given, self._steps, weights, multiplicative
         )
@@ -49,7 +49,7 @@ class Fit:
     def update_covariances(self) -> None:
         lags, views, _, entries = self.model.layout
         settings = (self._fitted, self._rule, self._least_noise)
-        kernels.update_covariances(*self.model.arrays, lags, views, entries, *settings)
+        update_covariances(*self.model.arrays, lags, views, entries, *settings)
 
     def iterate(self) -> None:
         self.update_powers()

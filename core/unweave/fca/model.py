@@ -8,17 +8,17 @@ import numpy as np
 from ..problem import Whitening, reorder
 from ..simd.matrices import pack, unpack
 from ..simd.memory import padded, zeros
-from . import kernels
 from .lags import Layout, layout
 from .powers import FLOOR, Pooling, average
 from .start import cluster
+from .survey import survey
 
 UNPOOLED = Pooling()
 NEW_LAG = 0.1  # a new lag's block starts at this share of Ā's mean diagonal
 
 
 class Survey(NamedTuple):
-    """The results of `kernels.survey`."""
+    """The results of the kernel `survey`."""
 
     log_likelihood: np.ndarray
     wanted: np.ndarray
@@ -28,7 +28,7 @@ class Survey(NamedTuple):
 
 @dataclass(frozen=True)
 class FcaModel:
-    """A model of whitened spectra. The arrays have the shapes that `kernels` describes."""
+    """A model of whitened spectra. The arrays have the shapes that `windows` describes."""
 
     x: np.ndarray
     whitening: Whitening
@@ -99,7 +99,7 @@ class FcaModel:
         """The model with its powers averaged across bins, after moving their level into Ā."""
         if self.pooling.covers(pooling):
             return replace(self, pooling=pooling)
-        level = self.powers.mean(axis=1, keepdims=True)
+        level = np.maximum(self.powers.mean(axis=1, keepdims=True), FLOOR)
         powers, covariances = padded(self.powers / level), padded(self.covariances * level)
         average(powers, pooling, self.bins)
         return replace(self, powers=powers, covariances=covariances, pooling=pooling)
@@ -111,24 +111,26 @@ class FcaModel:
 
     def survey(self, into: Survey, fitted: int = 0, early: bool = False) -> None:
         colour = padded(self.whitening.colour[: into.images.shape[1]])
-        kernels.survey(*self.arrays, *self.layout, fitted, colour, early, *into)
+        survey(*self.arrays, *self.layout, fitted, colour, early, *into)
 
-    def averaged(self, survey: Survey) -> np.ndarray:
+    def averaged(self, surveyed: Survey) -> np.ndarray:
         """A survey's images, with each frame the mean of the windows that hold it."""
         copies = np.searchsorted((0, *self.lags), np.arange(self.frames), side="right")
-        return survey.images[:, :, : self.frames, : self.bins] * (1 / copies[:, None]).astype("f4")
+        return surveyed.images[:, :, : self.frames, : self.bins] * (1 / copies[:, None]).astype(
+            "f4"
+        )
 
     def images(self, channels: int | None = None) -> np.ndarray:
         """Eq. 21's means, summed over k: (sources, channels, frames, bins)."""
-        survey = self.blank_survey(channels or len(self.whitening.colour), statistics=False)
-        self.survey(survey)
-        return self.averaged(survey)
+        surveyed = self.blank_survey(channels or len(self.whitening.colour), statistics=False)
+        self.survey(surveyed)
+        return self.averaged(surveyed)
 
     def early(self) -> np.ndarray:
         """The part of `images` that arrives within a sound's own frame."""
-        survey = self.blank_survey(len(self.whitening.colour), statistics=False)
-        self.survey(survey, early=True)
-        return survey.images[:, :, : self.frames, : self.bins]
+        surveyed = self.blank_survey(len(self.whitening.colour), statistics=False)
+        self.survey(surveyed, early=True)
+        return surveyed.images[:, :, : self.frames, : self.bins]
 
     def energies(self) -> np.ndarray:
         images = self.images()

@@ -64,7 +64,7 @@ def update_powers(
 
         MU  s = √(⟨s² wanted⟩ / ⟨given⟩)        EM  s = ⟨s + s² (wanted − given) steps_t⟩
 
-    `wanted` and `given` come from `kernels.survey`; `steps` is 1 / (D · terms in their sums), or
+    `wanted` and `given` come from `survey`; `steps` is 1 / (D · terms in their sums), or
     0 for a power that no window fits, which goes to the floor.
     """
     sources, frames, bins = powers.shape

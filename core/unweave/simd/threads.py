@@ -6,6 +6,7 @@ is busy elsewhere holds nobody up.
 """
 
 import hashlib
+import inspect
 import os
 import threading
 from collections.abc import Callable
@@ -34,7 +35,6 @@ CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
 _PLAIN = {int: types.int64, float: types.float64, bool: types.boolean}
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _kernels: list["Kernel"] = []
 _pool = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="unweave")
 
@@ -49,6 +49,14 @@ def routine(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function)
 
 
+def _fingerprint(function: Callable[..., None]) -> str:
+    """Numba's cache watches only a kernel's own file, so its name stands for what it imports."""
+    routines = [value for value in function.__globals__.values() if hasattr(value, "py_func")]
+    files = {Path(inspect.getfile(routine.py_func)) for routine in routines}
+    files |= set(Path(__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()[:8]
+
+
 class Kernel:
     """Decorates `function(counter, ...)`; callers leave out the counter.
 
@@ -59,8 +67,7 @@ class Kernel:
         hints = get_type_hints(function, include_extras=True)
         del hints["return"]
         self._signature = tuple(_PLAIN.get(hint) or hint.__metadata__[0] for hint in hints.values())
-        # Numba watches only the kernel's own file. The name makes it notice this package too.
-        function.__qualname__ += "_" + hashlib.sha256(_SOURCES).hexdigest()[:8]
+        function.__qualname__ += "_" + _fingerprint(function)
         self._function = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
         self._lock = threading.Lock()
         self.__doc__ = function.__doc__
