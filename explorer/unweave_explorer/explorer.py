@@ -1,5 +1,6 @@
 """The whole page, for a server or a notebook."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -86,6 +87,15 @@ class Explorer(pn.viewable.Viewer):
         """Press Run. This returns at once, and the run goes on in the background."""
         self.session.run()
 
+    def wait(self) -> None:
+        """Block until the scene is ready, and any run or sweep has ended or paused."""
+        while self._tick():
+            time.sleep(_TICK_MS / 1000)
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
+        self.wait()  # a notebook misses what changes before the output has appeared
+        return super()._repr_mimebundle_(include, exclude)
+
     def __panel__(self) -> pn.Column:
         return self._page
 
@@ -113,19 +123,21 @@ class Explorer(pn.viewable.Viewer):
             **scrolling,
         )
         body = pn.Row(sidebar, main, sizing_mode="stretch_width")
-        return column(column(Bar(session, lessons).form, z_index="10"), body, min_width="900px")
+        bar = column(Bar(session, lessons).form, z_index="10")
+        return column(bar, body, min_width="900px", **{"--page-height": height})
 
     def _wake(self, _: object) -> None:
         if not self._ticker.running:
             self._ticker.start()
 
-    def _tick(self) -> None:
+    def _tick(self) -> bool:
         """The ticker runs only while there is work, and once more to collect the last of it."""
         was_busy = self.session.busy
         self.session.tick()
         pn.io.push_notebook(self._page)
         if not (was_busy or self.session.busy):
             self._ticker.stop()
+        return self._ticker.running
 
 
 def _card(*children: Any, **styles: str) -> pn.Column:

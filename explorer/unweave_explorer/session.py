@@ -102,7 +102,11 @@ class Session(param.Parameterized):
         self.errand("scene", work, lambda made: self._enter_scene(*made), place)
 
     def errand(
-        self, name: str, work: Callable[[], T], then: Callable[[T], object], place: str | None = None
+        self,
+        name: str,
+        work: Callable[[], T],
+        then: Callable[[T], object],
+        place: str | None = None,
     ) -> None:
         """Do `work` on another thread, in place of the last errand of that name.
 

@@ -3,12 +3,14 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from unweave.errors import InputError
 from unweave.presets import PRESETS
 from unweave.scenes import Room, Scene
 from unweave.sweeps import Cell, Row, parse_value, plan_cells
+from unweave.sweeps.settings import as_tuple
 
 from .queue import Job
 from .setups import Setup
@@ -17,11 +19,12 @@ from .worker import start
 
 MAX_CELLS = 400  # of a sweep in the explorer; `unweave sweep` takes more
 MAX_SCENES = 20
+_SETS = ("lags", "widths")
 
 
 def parse_values(name: str, words: str) -> list[Any]:
     """Values with commas or spaces between them; sets of lags or widths have semicolons."""
-    sets = name.endswith(("lags", "widths"))
+    sets = name.endswith(_SETS)
     parts = [part for part in re.split(";" if sets else r"[\s,;]", words) if part.strip()]
     if name == "recipe" and not set(parts) <= PRESETS.keys():  # anything else would be a path
         raise InputError(f"Give names of presets: {', '.join(PRESETS)}.", "grid")
@@ -48,6 +51,10 @@ class Sweep(Job):
         """The settings and the scene that repeat a cell."""
         scene, recipe, seed = cell.prepare()
         setup, take = self.setup.replace(seed=seed), self.take
+        for name, value in cell.settings.items():  # so that a preset keeps its name, where it can
+            with suppress(InputError):
+                value = as_tuple(value) if name in _SETS else value
+                setup = setup.change(**{"preset" if name == "recipe" else name: value})
         if scene is not take.scene:
             setup, take = setup.replace(scene="room", room=scene.room), Take.of(scene, take.uploads)
         return setup.with_recipe(recipe, len(take.used)), take

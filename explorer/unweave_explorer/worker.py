@@ -75,7 +75,7 @@ class Separation(Job):
         finished = self.taken == run.total
         if self.steps and (finished or self.paused or self._snapshot_wanted):
             if not self.result or len(self.result.steps) < self.taken:
-                self.result = run.snapshot()
+                self.result = run.result() if finished else run.snapshot()
             self._snapshot_wanted = False
         if finished or self.stopping:
             run.close()

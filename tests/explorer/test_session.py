@@ -166,7 +166,7 @@ def test_the_explorer_takes_arrays_and_hands_back_results():
     scene = demo_scene()
     explorer = Explorer(scene.mixture, scene.rate, 3, QUICK.recipe(), references=scene.references)
     explorer.run()
-    settle(explorer.session)
+    explorer.wait()
     assert explorer.result.images.shape == scene.references.shape
     assert explorer.result.recipe == QUICK.recipe()
     assert list(explorer.results.values()) == [explorer.result]

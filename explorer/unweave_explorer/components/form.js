@@ -68,6 +68,8 @@ function form(model) {
     });
   }
 
+  // Without this, JupyterLab takes what is typed here for its own shortcuts.
+  root.addEventListener("focusin", () => (document.activeElement.dataset.lmSuppressShortcuts = true));
   model.on("items", update);
   model.on("msg:custom", (message) => (message.download ? save(message.download, message.content) : acknowledge(message.accepted)));
   update();

@@ -67,7 +67,8 @@ class Curves(View):
             [(None, f"{value:.3f}", None) for value in self._j.latest],
             list(_scores(self._sdr.latest)),
         ]
-        for (title, tip), shown in zip(_CAPTIONS.items(), values, strict=True):
+        for (title, about), shown in zip(_CAPTIONS.items(), values, strict=True):
+            tip = f"{about} Drag to zoom, and double-click to zoom out."
             yield Control("caption", title, text=title, tip=tip, values=shown, span=2)
 
     def _begin(self, trace: Trace | None) -> None:
@@ -79,7 +80,11 @@ class Curves(View):
             return
         stages = trace.recipe.stages
         bands = _bands(stages)
-        aligning = _bands([stage for stage in stages if isinstance(stage, Sawada | Manifold)])
+        aligning = [
+            Band(f"{number}. {stage.label}", stage.steps, aligns=True)
+            for number, stage in enumerate(stages, start=1)
+            if isinstance(stage, Sawada | Manifold)
+        ]
         self._likelihood.begin(bands)
         self._j.begin(aligning, "" if aligning else "This method has no\nalignment stage.")
         if trace.scored:

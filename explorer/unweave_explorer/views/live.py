@@ -5,9 +5,10 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas  # noqa: F401 (or Bokeh imports it at the first point, racing other threads)
 from bokeh.core.properties import value
-from bokeh.events import RangesUpdate
-from bokeh.models import ColumnDataSource, DataRange1d, HoverTool, Node
+from bokeh.events import DoubleTap, RangesUpdate
+from bokeh.models import ColumnDataSource, CustomJS, DataRange1d, HoverTool, Node
 from bokeh.models.annotations.labels import Label, LabelSet
 from bokeh.plotting import figure
 
@@ -18,7 +19,9 @@ from .pictures import apply_theme
 
 Point = list[float] | None  # a step's main value, then one per source; None if it has none
 _COLOURS = (palette.INK, *palette.SOURCES)
-_LETTERS = 44  # that fit across a plot on a small screen
+_TINTS = {True: ("#fffbf0", "#fdf5e0"), False: ("#f1f3f7", "#f8f9fb")}  # by `Band.aligns`
+_CSS = ":host { height: clamp(180px, 0.28 * var(--page-height), 360px) !important; }"
+_LETTERS = 50  # that fit across a plot on a small screen
 
 
 class Band(NamedTuple):
@@ -69,13 +72,12 @@ class LivePlot:
             y_axis_label=y_label,
             x_range=DataRange1d(range_padding=0, syncable=False),
             y_range=DataRange1d(range_padding=0.25, syncable=False),
-            tools="box_zoom,pan,reset",
-            toolbar_location="above",
-            toolbar_inner=True,
+            tools="box_zoom",
+            toolbar_location=None,
             min_border_left=54,
             min_border_top=4,
             sizing_mode="stretch_width",
-            stylesheets=[":host { height: clamp(180px, 28vh, 360px) !important; }"],
+            stylesheets=[_CSS],
         )
         plot = self.figure
         apply_theme(plot)
@@ -178,7 +180,8 @@ class LivePlot:
         tips = "@stage, at @x{0}: @y0{0.000}"
         plot.x_range.renderers = plot.y_range.renderers = list(plot.renderers)
         self._add_lines(lines)
-        plot.add_tools(HoverTool(renderers=self._lines[:1], tooltips=tips, visible=False))
+        plot.add_tools(HoverTool(renderers=self._lines[:1], tooltips=tips, mode="vline"))
+        plot.js_on_event(DoubleTap, CustomJS(code="cb_obj.origin.reset.emit()"))
         plot.on_event(RangesUpdate, self._clip_lines)
 
     def _add_lines(self, count: int) -> None:
@@ -220,8 +223,5 @@ def _band_columns(bands: Sequence[Band]) -> dict[str, Any]:
         "angle": np.where(flat, 0, np.pi / 2),
         "align": ["center" if fits else "left" for fits in flat],
         "lift": np.where(flat, 9.0, 4.0),
-        "colour": [
-            "#fdf6e3" if band.aligns else ("#f1f3f7", "#fafbfc")[n % 2]
-            for n, band in enumerate(bands)
-        ],
+        "colour": [_TINTS[band.aligns][n % 2] for n, band in enumerate(bands)],
     }

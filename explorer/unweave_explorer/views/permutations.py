@@ -33,8 +33,8 @@ class Permutations(Tab):
             return
         yield text(
             "about",
-            "Colour shows which source is strongest. Aligned frequencies agree, and so form "
-            "upright stripes. D(f) is pale while undecided.",
+            "Colour shows which source is strongest. Aligned frequencies form upright "
+            "stripes. D(f) is pale while undecided; wrong bins are dark.",
         )
         if len(stages) > 1:
             options = [(index, f"{index + 1}. {label}") for index, label in stages.items()]
@@ -88,7 +88,7 @@ def _pictures(result: Result | None, index: int | None, source: int) -> tuple[li
         as_found = np.sort(alignment.order, axis=1)
         orders = [as_found, *map(alignment.order_at, range(len(alignment.iterations)))]
         wrong = np.array([alignment.wrong(order) for order in orders]).T
-        title = f"Wrong bins (dark): {wrong[:, 0].mean():.0%} → {wrong[:, -1].mean():.0%}"
+        title = f"Wrong bins: {wrong[:, 0].mean():.0%} → {wrong[:, -1].mean():.0%}"
         colours = palette.blend(np.stack([~wrong, wrong], -1), _RIGHT_AND_WRONG)
         pictures.append(picture(title, colours, *steps))
     return pictures, None

@@ -6,6 +6,7 @@ from typing import Any
 import holoviews as hv
 import holoviews.plotting.bokeh
 import panel as pn
+from bokeh.events import Tap
 from bokeh.models.annotations.legends import ColorBar
 
 from .. import palette
@@ -13,7 +14,7 @@ from .. import palette
 
 def apply_theme(plot: Any) -> None:
     plot.update(outline_line_color=palette.LINE, output_backend="canvas")
-    plot.toolbar.update(logo=None, autohide=True)
+    plot.css_variables = {"--outline-width": "0"}
     for grid in plot.grid:
         grid.update(grid_line_color=palette.INK, grid_line_alpha=0.07)
     for axis in plot.axis:
@@ -60,7 +61,7 @@ class Gallery:
         self._shape, self._pipes = shape, [hv.streams.Pipe(data=element) for element in elements]
         self._row.objects = [
             pn.pane.HoloViews(
-                self._dynamic(pipe),
+                hv.DynamicMap(lambda data: data, streams=[pipe]),
                 backend="bokeh",
                 linked_axes=False,
                 sizing_mode="stretch_width",
@@ -69,12 +70,11 @@ class Gallery:
             for pipe in self._pipes
         ]
 
-    def _dynamic(self, pipe: hv.streams.Pipe) -> hv.DynamicMap:
-        dynamic = hv.DynamicMap(lambda data: data, streams=[pipe])
-        if self._on_tap:
-            self._tap = hv.streams.Tap(source=dynamic, transient=True)
-            self._tap.add_subscriber(self._on_tap)
-        return dynamic
+    def _finish(self, plot: Any, _: object) -> None:
+        apply_theme(plot.state)
+        on_tap = self._on_tap
+        if on_tap and Tap.event_name not in plot.state.subscribed_events:
+            plot.state.on_event(Tap, lambda event: on_tap(event.x, event.y))
 
     def _fitted(self, element: Any) -> Any:
         return styled(
@@ -84,5 +84,5 @@ class Gallery:
             framewise=True,
             toolbar=None,
             default_tools=[],
-            hooks=[lambda plot, _: apply_theme(plot.state)],
+            hooks=[self._finish],
         )

@@ -10,7 +10,7 @@ from unweave import audio
 
 from .. import palette, tracks
 from ..components import Player
-from ..components.controls import Control, button, pick
+from ..components.controls import Control, button, pick, text
 from ..session import Session
 from ..visitors import Record
 from .base import View
@@ -59,6 +59,8 @@ class Listening(View):
             value=self._source,
             options=[(None, "Mixture", {"tip": "What the first microphone hears."}), *sources],
         )
+        if self._only_excerpt:
+            yield text("excerpt", "Until the run ends, only an excerpt has sound.")
         versions = self._versions()
         choose = partial(self.remember, "_version")
         own = [(v, v.capitalize(), {"tip": tip}) for v, tip in _VERSIONS.items() if v in versions]
@@ -75,6 +77,16 @@ class Listening(View):
     def _count(self) -> int:
         shown = self.session.shown
         return len(shown.result.images) if shown else self.session.setup.sources
+
+    @property
+    def _only_excerpt(self) -> bool:
+        shown = self.session.shown
+        if not shown or shown.result.finished or self._source is None:
+            return False
+        result = shown.result
+        return result.images.shape[1] / result.rate > 1.25 * (
+            result.recipe.excerpt_seconds or np.inf
+        )
 
     def _chip(self, source: int) -> dict[str, Any]:
         shown, started = self.session.shown, bool(self.session.trace)

@@ -33,7 +33,7 @@ class Schedule:
             "table",
             "stages",
             lambda click: self._click(*click),
-            label="Schedule (click a stage to edit it)",
+            label=f"Schedule of {len(stages)} (click a stage to edit it)",
             tip="The stages run in order. Those before a changed one are not computed again.",
             style="schedule",
             rows=rows,

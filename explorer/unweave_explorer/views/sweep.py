@@ -49,8 +49,8 @@ _SUGGESTED = {
 class SweepTab(Tab):
     title = "Sweep"
     watches = ("setup", "take", "sweep", "reported")
-    height = 200
-    _axes = (("lags", _SUGGESTED["lags"]), ("", ""))  # each setting's name, and its values as typed
+    height = 170
+    _axes = (("", ""), ("", ""))  # each setting's name, and its values as typed
     _scenes = 1
     _figure = "sdr"
 
@@ -69,7 +69,13 @@ class SweepTab(Tab):
         if session.take and session.take.scene.room:
             tip = "Average over this many scenes: the same room, with other speech."
             yield Control(
-                "number", "scenes", self._set_scenes, label="Scenes", value=self._scenes, tip=tip, step=1
+                "number",
+                "scenes",
+                self._set_scenes,
+                label="Scenes",
+                value=self._scenes,
+                tip=tip,
+                step=1,
             )
         if sweep and not sweep.over:
             yield button("grid", "Stop the sweep", self._stop, icon="stop")
@@ -92,10 +98,8 @@ class SweepTab(Tab):
         if sweep := self.session.sweep:
             self.paint(_picture, sweep, len(sweep.rows), self._figure, tuple(self._labels))
 
-    def on_tap(self, x: float | None, y: float | None) -> None:
+    def on_tap(self, x: float, y: float) -> None:
         session, sweep = self.session, self.session.sweep
-        if x is None or y is None:
-            return
         shape = [len(values) for values in sweep.grid.values()]
         place = (round(x), round(y))[: len(shape)]
         cell = sweep.cells[np.ravel_multi_index(place, shape, mode="clip")]
@@ -111,8 +115,9 @@ class SweepTab(Tab):
 
     def _chosen(self) -> list[tuple[str, str]]:
         """The axes; but one that the method no longer has gives way to its default."""
-        defaults = (("seed", _SUGGESTED["seed"]), ("", ""))
         titles = self._titles()
+        first = next(name for name in ("lags", "mu", "seed") if name in titles)
+        defaults = ((first, _SUGGESTED[first]), ("", ""))
         return [a if a[0] in titles else d for a, d in zip(self._axes, defaults, strict=True)]
 
     def _set_axis(self, index: int, name: str, typed: object = None) -> None:
