@@ -70,7 +70,7 @@ class Explorer(pn.viewable.Viewer):
             callback=self._tick, period=_TICK_MS, background=True, log=False
         )
         self._page = self._lay_out(lesson_files.bundled() if lessons is None else lessons, height)
-        self.session.param.watch(self._wake, "woken")
+        self.session.param.watch(self._wake, ["woken", "trace", "overlaid"])
         self.session.load_scene()
 
     @property
@@ -126,7 +126,7 @@ class Explorer(pn.viewable.Viewer):
         bar = column(Bar(session, lessons).form, z_index="10")
         return column(bar, body, min_width="900px", **{"--page-height": height})
 
-    def _wake(self, _: object) -> None:
+    def _wake(self, *_: object) -> None:
         if not self._ticker.running:
             self._ticker.start()
 

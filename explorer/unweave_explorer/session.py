@@ -155,6 +155,8 @@ class Session(param.Parameterized):
         """Go to a scene that is ready made, and to these settings."""
         self._abandon()
         self._cancel("scene")
+        if not shown:
+            self._leave_in_grey()
         uploads = take.uploads if setup.scene == "file" else self.uploads
         uploads = replace(uploads, clips={**self.uploads.clips, **take.uploads.clips})
         self._settled, self.visitor.uploads = setup, uploads
@@ -176,9 +178,8 @@ class Session(param.Parameterized):
 
     def overlay(self, record: Record, wanted: bool) -> None:
         self._recent = [other for other in self._recent if other is not record]
-        self.overlaid = [other for other in self.overlaid if other is not record] + [
-            record
-        ] * wanted
+        others = [other for other in self.overlaid if other is not record]
+        self.overlaid = [*others, record] if wanted else others
 
     def open_lesson(self, lesson: Lesson) -> None:
         self._abandon()
@@ -195,7 +196,7 @@ class Session(param.Parameterized):
         changes = self.setup.changes()
         same = [record for record in self.records if record.setup.changes() == changes]
         if self.setup.scene == "file":
-            same = [r for r in same if r.take.uploads.recording is self.uploads.recording]
+            same = [r for r in same if r.take.uploads.parts == self.uploads.parts]
         if same:
             self.show(same[-1])
         elif self.uploads.arrays():

@@ -65,6 +65,11 @@ class Uploads:
         return cls(Sound(scene.mixture, scene.rate, (scene.name,)), tuple(references))
 
     @property
+    def parts(self) -> tuple[object, ...]:
+        """What a scene from a recording is made of."""
+        return self.recording, self.references, self.crop
+
+    @property
     def voices(self) -> Clips:
         return {voice: (clip.samples, clip.rate) for voice, clip in self.clips.items()}
 

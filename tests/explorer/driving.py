@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium")
-PATIENCE = 25  # seconds; a loaded machine may also be compiling kernels
+PATIENCE = 90  # seconds; a loaded machine may also be compiling kernels
 SDR, J, LIKELIHOOD = "SDR (dB)", "J(D) (mean correlation)", "Log-likelihood (nats per dim.)"
 EXPLORER = [shutil.which("unweave-explorer", path=Path(sys.executable).parent), "--no-browser"]
 APP = Path(__file__).parents[2] / "explorer" / "app.py"

@@ -63,8 +63,8 @@ def test_a_lecturer_opens_a_lesson_runs_listens_and_changes_mu(visit, url):
 def test_a_researcher_uploads_compares_saves_reloads_reopens_and_sweeps(
     visit, url, recording, tmp_path
 ):
-    tab = visit(url + '?preset=em-mu&band_hz=2000&stages=[{"kind":"fca","iterations":8},'
-                '{"kind":"sawada"},{"kind":"fca","lags":[2],"iterations":5,"share":4}]')  # fmt: skip
+    stages = '{"kind":"fca","iterations":8},{"kind":"sawada"},{"kind":"fca","lags":[2],"share":4}'
+    tab = visit(f"{url}?preset=em-mu&band_hz=2000&stages=[{stages}]")
     tab.choose("scene", "Your recording")
     tab.upload("mixture", recording[0])
     expect(tab.control("mixture")).to_contain_text(NAME)

@@ -68,8 +68,9 @@ function form(model) {
     });
   }
 
-  // Without this, JupyterLab takes what is typed here for its own shortcuts.
+  // JupyterLab takes keys for its own shortcuts, and swallows the Enter that commits a value.
   root.addEventListener("focusin", () => (document.activeElement.dataset.lmSuppressShortcuts = true));
+  root.onkeyup = ({ key, target }) => key === "Enter" && target.matches("input") && (target.blur(), target.focus());
   model.on("items", update);
   model.on("msg:custom", (message) => (message.download ? save(message.download, message.content) : acknowledge(message.accepted)));
   update();

@@ -67,7 +67,7 @@ class LivePlot:
         self._new_path = lambda: _Path(read, own_count)
         self._path = self._new_path()
         self.latest: Sequence[float] = ()
-        self.figure: Any = figure(
+        plot: Any = figure(
             x_axis_label=x_label,
             y_axis_label=y_label,
             x_range=DataRange1d(range_padding=0, syncable=False),
@@ -79,14 +79,12 @@ class LivePlot:
             sizing_mode="stretch_width",
             stylesheets=[_CSS],
         )
-        plot = self.figure
+        self.figure = plot
         apply_theme(plot)
         plot.xgrid.visible = False
         plot.xaxis.ticker.desired_num_ticks = plot.yaxis.ticker.desired_num_ticks = 5
-        self._bands, self._earlier = (
-            ColumnDataSource(),
-            ColumnDataSource(name=f"Earlier: {y_label}"),
-        )
+        self._bands = ColumnDataSource()
+        self._earlier = ColumnDataSource(name=f"Earlier: {y_label}")
         self._points = ColumnDataSource(name=y_label)
         self._corners = ColumnDataSource()  # unseen; the axes follow these, not the points
         self._lines: list[Any] = []
@@ -166,17 +164,16 @@ class LivePlot:
         )
         plot.scatter("x", "y", size=0, source=self._corners)
         plot.multi_line("xs", "ys", color=palette.GREY, line_width=1.5, source=self._earlier)
-        font = {
+        font: dict[str, Any] = {
             "text_font": value(palette.FONT),
             "text_font_size": "10px",
             "text_color": palette.MUTED,
         }
-        names = {"text_align": "right", "text_baseline": "top", "x_offset": -2, "y_offset": -3}
-        plot.add_layout(LabelSet(x="x", y="y", text="name", source=self._earlier, **names, **font))
-        fields = {"x": "middle", "text": "label", "angle": "angle", "text_align": "align"}
-        place = {"y": "lift", "y_units": "screen", "text_baseline": "middle"}
-        plot.add_layout(LabelSet(source=self._bands, **fields, **place, **font))
-        plot.add_layout(self._note)
+        runs = LabelSet(x="x", y="y", text="name", source=self._earlier, **font)
+        runs.update(text_align="right", text_baseline="top", x_offset=-2, y_offset=-3)
+        stages = LabelSet(x="middle", y="lift", text="label", source=self._bands, **font)
+        stages.update(y_units="screen", angle="angle", text_align="align", text_baseline="middle")
+        plot.center += [runs, stages, self._note]
         tips = "@stage, at @x{0}: @y0{0.000}"
         plot.x_range.renderers = plot.y_range.renderers = list(plot.renderers)
         self._add_lines(lines)
@@ -206,7 +203,6 @@ def _note() -> Label:
         text_line_height=1.4,
         background_fill_color="white",
         background_fill_alpha=0.85,
-        padding=6,
     )
 
 
