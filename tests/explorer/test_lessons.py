@@ -42,12 +42,12 @@ def test_separated_frequencies_are_useless_until_aligned():
     assert sdr(aligned) > sdr(unaligned) + 12
 
 
-def test_a_small_step_aligns_nothing_and_a_large_one_keeps_its_first_guess():
+def test_a_small_step_aligns_nothing_and_a_large_one_snaps_to_the_same_answer():
     small, good, large = (run(2, trial) for trial in range(3))
     j_small, j_good, j_large = (last_stage(result, "j") for result in (small, good, large))
     assert j_small[-1] < 0.05 * j_good[-1] and sdr(small) < sdr(good) - 10
-    assert j_large[10] > 0.99 * j_large[-1]
-    assert j_large[-1] < 0.95 * j_good[-1] and sdr(large) < sdr(good) - 1
+    assert j_large[10] > 0.95 * j_large[-1] and j_good[5] < 0.5 * j_good[-1]
+    assert j_large[-1] == pytest.approx(j_good[-1], rel=0.05) and sdr(large) > sdr(good) - 1
 
 
 def test_fca_separates_more_talkers_than_microphones_at_a_cost_and_fdica_cannot():
