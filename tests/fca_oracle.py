@@ -5,7 +5,7 @@ It departs from the paper only where docs/methods.md says that Unweave does.
 
 import numpy as np
 
-EPSILON, FLOOR, LOADING = 1e-12, 1e-4, 1e-4
+EPSILON, FLOOR, LOADING, GAP_NOISE = 1e-12, 1e-4, 1e-4, 0.2
 
 
 def matrix_power(a, exponent):
@@ -22,7 +22,7 @@ def geometric_mean(a, b):
 class Bin:
     """x is (T, M), powers (N, R + T + R) for R the longest lag, and covariances (N, D, D)."""
 
-    def __init__(self, x, powers, covariances, lags, beta):
+    def __init__(self, x, powers, covariances, lags, beta, gaps):
         self.lags = (0, *lags)
         self.shifts = sorted({a - b for a in self.lags for b in self.lags})
         self.frames, self.channels = x.shape
@@ -31,6 +31,7 @@ class Bin:
         self.windows = np.hstack([padded[lag : lag + self.frames] for lag in self.lags])  # eq. 4
         self.powers, self.covariances = powers.astype(float), covariances.astype(complex)
         self.noise = np.full(self.channels, beta)
+        self.gaps = GAP_NOISE * np.r_[gaps, np.ones(self.reach)]
         self.sources = range(len(powers))
 
     def s(self, n, t):
@@ -48,7 +49,8 @@ class Bin:
 
     def invert(self):
         """X̄_t⁻¹ of eq. 18, for every t."""
-        noise = np.diag(np.tile(self.noise, len(self.lags)))
+        levels = self.gaps[:, None] + self.noise
+        noise = [np.diag(levels[t + np.array(self.lags)].ravel()) for t in range(self.frames)]
         parts = [(n, k, self.a(n, k)) for n in self.sources for k in self.shifts]
         totals = [sum(self.s(n, t + k) * a for n, k, a in parts) for t in range(self.frames)]
         return np.linalg.inv(np.array(totals) + noise)

@@ -130,10 +130,10 @@ def true_spectra(request):
     ids=lambda value: getattr(value, "kind", ""),
 )
 def test_scrambled_true_sources_are_recovered(true_spectra, stage, least):
-    sources, _, bins = true_spectra.shape
+    sources, frames, bins = true_spectra.shape
     scramble = np.random.default_rng(0).permuted(np.tile(np.arange(sources), (bins, 1)), axis=1)
     model = Unmixed(true_spectra, np.ones((sources, 1, bins), "c8")).reordered(scramble)
-    problem = Problem(true_spectra[:2], sources, 7.8125, 1e-3, 2, seed=0)
+    problem = Problem(true_spectra[:2], np.zeros(frames, "f4"), sources, 7.8125, 1e-3, 2)
     reports = [(r.j, r.model) for r in EXECUTORS[type(stage)](stage, problem, model)]
     heard = true_sources(reports[-1][1]().images()[:, 0], true_spectra)
     _, counts = np.unique(heard, axis=0, return_counts=True)

@@ -29,7 +29,9 @@ def random_model(lags, channels=2, sources=3, frames=24, bins=3, seed=0):
     covariances = np.einsum("nikf,njkf->nijf", factors, factors.conj())
     identity = np.eye(channels, dtype="c8")[..., None].repeat(bins, axis=-1)
     noise = padded(np.zeros((channels, bins))) + np.float32(BETA)
-    arrays = (padded(powers), pack(covariances), noise)
+    gaps = np.zeros(frames, np.float32)
+    gaps[[2, -1]] = 1, 0.4
+    arrays = (padded(powers), pack(covariances), noise, gaps)
     return FcaModel(padded(x), Whitening(identity, identity), *arrays, lags)
 
 
@@ -42,6 +44,7 @@ def oracle_of(model):
             covariances[..., f],
             model.lags,
             BETA,
+            model.gaps,
         )
         for f in range(model.bins)
     ]
@@ -97,9 +100,11 @@ def test_a_group_shares_one_power_from_the_start():
 @pytest.mark.parametrize("lags", [(), (2, 4), (1, 3, 6)])
 def test_the_wiener_filter_follows_the_paper(lags):
     model = random_model(lags)
+    edge = model.images()[:, :, -1].sum(axis=0)  # of a gap, where the noise term is shared out
+    np.testing.assert_allclose(edge, model.x[:, model.frames - 1, : model.bins], atol=1e-5)
     for f, one in enumerate(oracle_of(model)):
         images, early = one.images()
-        np.testing.assert_allclose(model.images()[..., f], images.mT, atol=1e-4)
+        np.testing.assert_allclose(model.images()[..., :-1, f], images.mT[..., :-1], atol=1e-4)
         np.testing.assert_allclose(model.early()[..., f], early.mT, atol=1e-4)
 
 

@@ -21,7 +21,8 @@ def mixed(sources, channels, frames=800, bins=5):
     signals = rng.exponential(size=shape) ** 2 * np.exp(2j * np.pi * rng.random(shape))
     mixing = rng.normal(size=(channels, sources, bins, 2)).view(complex)[..., 0]
     spectra = np.einsum("mnf,ntf->mtf", mixing, signals).astype("c8")
-    return Problem(spectra, sources, 10.0, 1e-3, channels, 0), mixing[0, :, None] * signals
+    problem = Problem(spectra, np.zeros(frames, "f4"), sources, 10.0, 1e-3, channels)
+    return problem, mixing[0, :, None] * signals
 
 
 def plain_fdica(z, iterations):

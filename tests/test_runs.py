@@ -166,6 +166,14 @@ def test_a_fit_on_an_excerpt_and_a_band_carries_to_the_rest():
     assert decibels(above[:3] - above[3:][result.scores.match], above[3:]) < -5
 
 
+def test_a_clip_that_breaks_off_in_mid_word_is_clean_to_its_end():
+    scene = simulate(Room.around(2, 2, seconds=3, rt60=0.15, size=(4, 3, 2.4)))
+    for start in (0, 200):  # the break falls elsewhere in the last frames
+        references = scene.references[:, start:]
+        result = unweave.separate(references.sum(axis=0), 8000, 2, "fast", references=references)
+        assert result.scores.sdr.mean() > 22
+
+
 def test_an_excerpt_skips_silence_and_spreads_over_the_sound():
     samples = np.random.default_rng(0).normal(size=(100_000, 2)).astype("f4")
     samples[10_000:70_000] = 0

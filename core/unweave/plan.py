@@ -1,6 +1,7 @@
 """From a recording and a recipe to the problem that the stages solve, and from a model to audio."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
@@ -10,11 +11,11 @@ from .errors import InputError
 from .excerpt import Excerpt
 from .fca import extend
 from .fca.model import FcaModel
-from .problem import Model, Problem
+from .problem import Model, Problem, share_out
 from .recipes import Recipe
 from .recording import Recording
 from .stages import Fca, Reseed
-from .stft import Stft
+from .stft import Stft, sounding
 
 _EMPTY = 1e-6  # the share of the energy above which a top band counts as holding sound
 _PART_SECONDS = 16  # of a long recording, separated at a time
@@ -122,15 +123,17 @@ class Plan:
     def _reduced(self) -> bool:
         return self._components < self._channels
 
+    def _whole_band(self, signal: np.ndarray) -> Problem:
+        settings = (self.sources, self._bin_hz, self.recipe.beta, self._components)
+        return Problem(self.stft.forward(signal), self.stft.gaps(signal), *settings)
+
     def problem(self, seed: int, scored: bool) -> Problem:
         """The stages get no band that is empty, as upsampling and MP3 leave the top one."""
-        spectra = self.stft.forward(self.excerpt.cut(self.recording.samples.T))[..., : self._band]
-        above = np.cumsum((spectra.real**2 + spectra.imag**2).sum(axis=(0, 1), dtype=float)[::-1])
-        occupied = max(int((above > _EMPTY * above[-1]).sum()), 16)
-        if occupied < 0.9 * self._band:
-            spectra = spectra[..., :occupied]
-        settings = (self._bin_hz, self.recipe.beta, self._components, seed, scored)
-        return Problem(np.ascontiguousarray(spectra), self.sources, *settings)
+        whole = self._whole_band(self.excerpt.cut(self.recording.samples.T))
+        energy = (np.abs(whole.spectra[..., : self._band]) ** 2).sum(axis=(0, 1), dtype=float)
+        occupied = max(int((np.cumsum(energy[::-1]) > _EMPTY * energy.sum()).sum()), 16)
+        bins = occupied if occupied < 0.9 * self._band else self._band
+        return replace(whole.band(0, bins), seed=seed, scored=scored)
 
     def blank(self) -> np.ndarray:
         shape = (self.sources, self._length, len(self.recording.restore))
@@ -143,33 +146,31 @@ class Plan:
         for start in range(0, self._length, part):
             first = max(start - _MARGIN_SECONDS * rate, 0)
             signal = samples[first : start + part + _MARGIN_SECONDS * rate].T
-            spectra = self.stft.forward(signal)
-            fitted = model
+            problem, heard, fitted = self._whole_band(signal), sounding(signal), model
             if isinstance(model, FcaModel) and not self.excerpt.whole:
-                fitted = extend.to_frames(model, spectra[..., : model.bins])
-            for n, image in enumerate(self._images(fitted, spectra, early)):
-                waves = self.stft.inverse(image, signal.shape[1])[:, start - first :][:, :part]
-                self._restore(waves, audio[n, start : start + part])
+                fitted = extend.to_frames(model, problem.band(0, model.bins))
+            for n, image in enumerate(self._images(fitted, problem, early)):
+                waves = self.stft.inverse(image, len(heard)) * heard  # silence stays silent
+                self._restore(waves[:, start - first :][:, :part], audio[n, start : start + part])
             yield
 
     def render_excerpt(self, model: Model, audio: np.ndarray, early: bool = False) -> None:
         """Fill a `blank` with only what the stages have heard."""
-        spectra = self.stft.forward(self.excerpt.cut(self.recording.samples.T))
-        for n, image in enumerate(self._images(model, spectra, early)):
+        problem = self._whole_band(self.excerpt.cut(self.recording.samples.T))
+        for n, image in enumerate(self._images(model, problem, early)):
             waves = self.stft.inverse(image, self.excerpt.samples)
             self._restore(self.excerpt.spread(waves), audio[n])
 
-    def _images(self, model: Model, spectra: np.ndarray, early: bool) -> Iterator[np.ndarray]:
+    def _images(self, model: Model, problem: Problem, early: bool) -> Iterator[np.ndarray]:
         """Each source's spectra in all bins. Above the fitted band all sound counts as early."""
         lower = model.images()
         bins = lower.shape[-1]
         bands = [lower]
-        if bins < spectra.shape[-1]:
-            upper = np.ascontiguousarray(spectra[..., bins:])
-            bands.append(extend.to_upper_band(lower, upper, self._components, self.recipe.beta))
+        if bins < problem.bins:
+            bands.append(extend.to_upper_band(lower, problem.band(bins, problem.bins)))
         if self._reduced:
-            for images, observed in zip(bands, np.split(spectra, [bins], -1), strict=False):
-                extend.to_all_components(images, observed)
+            for images, observed in zip(bands, np.split(problem.spectra, [bins], -1), strict=False):
+                share_out(images, observed)
         if early and isinstance(model, FcaModel):
             bands[0] = model.early()
         for parts in zip(*bands, strict=True):

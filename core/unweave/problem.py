@@ -1,7 +1,7 @@
 """What every stage is given and what it reports: the contract between stages and the loop."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol, Self
 
@@ -53,16 +53,20 @@ class Problem:
     """A mixture to separate. The references are not in it, so that no stage can use them."""
 
     spectra: np.ndarray  # complex64 (channels, frames, bins)
+    gaps: np.ndarray  # (frames,): see `Stft.gaps`
     sources: int
     bin_hz: float  # the distance between bins
     beta: float
     components: int  # how many principal components FCA models
-    seed: int
+    seed: int = 0
     scored: bool = False  # whether the loop will ask for every `Progress.preview`
 
     @property
     def bins(self) -> int:
         return self.spectra.shape[2]
+
+    def band(self, start: int, stop: int) -> "Problem":
+        return replace(self, spectra=np.ascontiguousarray(self.spectra[..., start:stop]))
 
     @cached_property
     def whitening(self) -> Whitening:
@@ -89,6 +93,15 @@ def reorder(array: np.ndarray, order: np.ndarray) -> np.ndarray:
         moved = np.flatnonzero(chosen != n)
         result[n][..., moved] = np.moveaxis(array[chosen[moved], ..., moved], 0, -1)
     return result
+
+
+def share_out(images: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+    """Add to the images, in place and by their energy, what their sum lacks of the spectra."""
+    energies = images.real**2 + images.imag**2 + 1e-20
+    rest = (spectra - images.sum(axis=0)) / energies.sum(axis=0)
+    for image, energy in zip(images, energies, strict=True):
+        image += energy * rest
+    return images
 
 
 @dataclass(frozen=True)

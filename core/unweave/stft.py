@@ -6,11 +6,18 @@ from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
+from scipy import fft, ndimage
 
 from .simd.vectors import TILE
 
 Window = Literal["hann", "sine"]
+_SILENT_RUN = 33  # samples; a few zeros in a row are just a quiet signal
+
+
+def sounding(signals: np.ndarray) -> np.ndarray:
+    """False where all of (channels, samples) is digital silence."""
+    nonzero = np.logical_or.reduce([channel != 0 for channel in signals])
+    return ndimage.minimum_filter1d(ndimage.maximum_filter1d(nonzero, _SILENT_RUN), _SILENT_RUN)
 
 
 @dataclass(frozen=True)
@@ -46,13 +53,20 @@ class Stft:
         phase = np.arange(self.size) % self.hop
         return (self._analysis / np.bincount(phase, self._analysis**2)[phase]).astype(np.float32)
 
-    def forward(self, signals: np.ndarray) -> np.ndarray:
-        """(..., samples) to complex64 (..., frames, bins)."""
+    def _framed(self, signals: np.ndarray) -> np.ndarray:
         length = signals.shape[-1]
         padded = np.zeros((*signals.shape[:-1], self.frames(length) * self.hop + self.lead), "f4")
         padded[..., self.lead : self.lead + length] = signals
-        windows = sliding_window_view(padded, self.size, axis=-1)[..., :: self.hop, :]
-        return fft.rfft(windows * self._analysis)
+        return sliding_window_view(padded, self.size, axis=-1)[..., :: self.hop, :]
+
+    def forward(self, signals: np.ndarray) -> np.ndarray:
+        """(..., samples) to complex64 (..., frames, bins)."""
+        return fft.rfft(self._framed(signals) * self._analysis)
+
+    def gaps(self, signals: np.ndarray) -> np.ndarray:
+        """The share of each frame that is padding or digital silence, for (channels, samples)."""
+        missing = 1 - self._framed(sounding(signals))
+        return missing @ self._analysis**2 / (self._analysis**2).sum()
 
     def inverse(self, spectra: np.ndarray, samples: int) -> np.ndarray:
         """(..., frames, bins) to float32 (..., samples). Missing upper bins count as zero."""

@@ -20,6 +20,7 @@ from ..simd.threads import (
     Indices1,
     Indices2,
     Kernel,
+    Real1,
     Real2,
     Real3,
     claim,
@@ -136,6 +137,7 @@ def update_covariances(
     powers: Real3,
     covariances: Complex3,
     noise: Real2,
+    gaps: Real1,
     lags: Indices1,
     views: Indices2,
     entries: Indices2,
@@ -151,7 +153,7 @@ def update_covariances(
     frames, size = x.shape[1] - reach, channels * len(lags)
     shape, packed = (sources, channels, frames, reach), tri(size)
     solved = 1 if rule == TIED_MU else fitted
-    parameters = (x, powers, covariances, noise)
+    parameters = (x, powers, covariances, noise, gaps)
     block = allocate_block(parameters, size)
     sums = sources * len(entries)
     sum_q, sum_p = allocate(sums, COMPLEX), allocate(sums, COMPLEX)

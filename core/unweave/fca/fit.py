@@ -64,20 +64,15 @@ class Fit:
         return float(total / (model.frames * model.size) - np.log(np.pi))
 
 
-def clustered(problem: Problem, guess: np.ndarray, steps: int) -> FcaModel:
-    whitening = problem.whitening.first(problem.components)
-    return FcaModel.clustered(problem.spectra, whitening, problem.beta, guess, steps)
-
-
 def as_fca(problem: Problem, model: Model | None) -> FcaModel:
     """The model to go on from: a clustering from a random start or another method's result."""
     if isinstance(model, FcaModel):
         return model
     if model is not None:
-        return clustered(problem, activity(model.energies(), "power-ratio"), steps=2)
+        return FcaModel.clustered(problem, activity(model.energies(), "power-ratio"), steps=2)
     shape = (problem.sources, *problem.spectra.shape[1:])
     guess = np.random.default_rng(problem.seed).random(shape, np.float32) ** 4
-    return clustered(problem, guess, steps=15)
+    return FcaModel.clustered(problem, guess, steps=15)
 
 
 def execute(stage: Fca, problem: Problem, previous: Model | None) -> Iterator[Progress]:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..problem import Whitening, reorder
+from ..problem import Problem, Whitening, apply, reorder, share_out
 from ..simd.matrices import pack, unpack
 from ..simd.memory import padded, zeros
 from .lags import Layout, layout
@@ -14,6 +14,7 @@ from .start import cluster
 from .survey import survey
 
 UNPOOLED = Pooling()
+GAP_NOISE = 0.2  # in a wholly missing frame, relative to the mixture's mean power
 NEW_LAG = 0.1  # a new lag's block starts at this share of Ā's mean diagonal
 
 
@@ -35,21 +36,23 @@ class FcaModel:
     powers: np.ndarray
     covariances: np.ndarray
     noise: np.ndarray
+    gaps: np.ndarray  # (T): silence is no evidence that a sound had no echo, so it counts as noise
     lags: tuple[int, ...] = ()
     pooling: Pooling = UNPOOLED
 
     @classmethod
-    def clustered(
-        cls, spectra: np.ndarray, whitening: Whitening, beta: float, guess: np.ndarray, steps: int
-    ) -> Self:
+    def clustered(cls, problem: Problem, guess: np.ndarray, steps: int) -> Self:
         """A single-frame model from `steps` of clustering, given posteriors (N, T, F) to start."""
-        x = whitening(spectra)
-        return cls(x, whitening, *cluster(x, guess, steps), zeros(x.shape[::2]) + np.float32(beta))
+        whitening = problem.whitening.first(problem.components)
+        x = whitening(problem.spectra)
+        noise = zeros(x.shape[::2]) + np.float32(problem.beta)
+        return cls(x, whitening, *cluster(x, guess, steps), noise, problem.gaps)
 
     @property
     def arrays(self) -> tuple[np.ndarray, ...]:
         """The first arguments of both kernels."""
-        return self.x, self.powers, self.covariances, self.noise
+        gaps = np.concatenate([self.gaps, np.ones(self.reach, np.float32)])
+        return self.x, self.powers, self.covariances, self.noise, GAP_NOISE * gaps
 
     @property
     def reach(self) -> int:
@@ -116,9 +119,13 @@ class FcaModel:
     def averaged(self, surveyed: Survey) -> np.ndarray:
         """A survey's images, with each frame the mean of the windows that hold it."""
         copies = np.searchsorted((0, *self.lags), np.arange(self.frames), side="right")
-        return surveyed.images[:, :, : self.frames, : self.bins] * (1 / copies[:, None]).astype(
-            "f4"
-        )
+        weights = (1 / copies[:, None]).astype(np.float32)
+        images = surveyed.images[:, :, : self.frames, : self.bins] * weights
+        # What the model took for noise at the edge of a gap is sound that the sources must keep.
+        edges = np.flatnonzero((self.gaps > 0) & (self.gaps < 1))
+        observed = apply(self.whitening.colour[: images.shape[1]], self.x[:, edges, : self.bins])
+        images[:, :, edges] = share_out(images[:, :, edges], observed)
+        return images
 
     def images(self, channels: int | None = None) -> np.ndarray:
         """Eq. 21's means, summed over k: (sources, channels, frames, bins)."""

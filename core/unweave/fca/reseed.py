@@ -11,7 +11,7 @@ from ..alignment.similarity import activity
 from ..problem import Model, Problem, Progress
 from ..simd.memory import padded
 from ..stages import Reseed
-from .fit import clustered
+from .model import FcaModel
 from .powers import Pooling, average
 
 
@@ -21,5 +21,5 @@ def execute(stage: Reseed, problem: Problem, previous: Model) -> Iterator[Progre
     average(nearby, Pooling(triangle=stage.width_hz / problem.bin_hz), problem.bins)
     above = overtones(problem.bins, problem.bin_hz) @ ratios.reshape(-1, problem.bins).T
     votes = (nearby[..., : problem.bins] + 0.5 * above.T.reshape(ratios.shape)) ** 2
-    model = clustered(problem, votes / votes.sum(axis=0), stage.rounds)
+    model = FcaModel.clustered(problem, votes / votes.sum(axis=0), stage.rounds)
     yield Progress(0, lambda: model, lambda: model.images(1)[:, 0])

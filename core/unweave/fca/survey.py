@@ -145,6 +145,7 @@ def survey(
     powers: Real3,
     covariances: Complex3,
     noise: Real2,
+    gaps: Real1,
     lags: Indices1,
     views: Indices2,
     rows: Indices3,
@@ -169,7 +170,7 @@ def survey(
     sources, channels, bins, reach = len(powers), len(x), x.shape[2], lags[-1]
     frames, size, outputs = x.shape[1] - reach, channels * len(lags), len(colour)
     shape = (sources, channels, frames, reach)
-    parameters = (x, powers, covariances, noise)
+    parameters = (x, powers, covariances, noise, gaps)
     block = allocate_block(parameters, size)
     sums, estimates = wanted.size // bins, images.size // bins
     traces_q, traces_p = allocate(sums, REAL), allocate(sums, REAL)

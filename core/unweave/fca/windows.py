@@ -8,6 +8,7 @@ M channels, N sources, T frames, R = max(L) and D = M·|L|:
     powers       (N, R + T + R, F)        s_nt, which also drives windows from outside 1…T
     covariances  (N, D(D + 1)/2, F)       Ā_n, packed
     noise        (M, F)                   β, for each whitened channel
+    gaps         (T + R)                  more noise in frames that are partly missing
 
 The tables `lags`, `views`, `rows` and `entries` are those of `lags.Layout`.
 """
@@ -37,13 +38,16 @@ from .lags import OWN, SHIFT, SIZE, START, WINDOW
 @routine
 def allocate_block(parameters: tuple, size: int) -> tuple:
     """Buffers for one block of bins: x, s, Ā, β, and a tile of windows' P, Q, y, 1 / diag(L)."""
-    x, powers, covariances, noise = parameters
+    x, powers, covariances, noise, gaps = parameters
     bins = x.shape[2]
+    levels = allocate(len(noise) + len(gaps), REAL)  # β for each channel, then the gaps
+    for t in range(len(gaps)):
+        levels[len(noise) + t] += gaps[t]
     return (
         allocate(x.size // bins, COMPLEX),
         allocate(powers.size // bins, REAL),
         allocate(covariances.size // bins, COMPLEX),
-        allocate(len(noise), REAL),
+        levels,
         allocate(tri(size), COMPLEX_TILE),
         allocate(tri(size), COMPLEX_TILE),
         allocate(size, COMPLEX_TILE),
@@ -83,9 +87,10 @@ def solve_windows(
             for n in range(sources):
                 value += tiles(power + n * span)[0] * own[n * packed]
             p[entries[e, WINDOW]] = value
-    for top in range(0, size, channels):
-        for m in range(channels):
-            p[tri(top + m) + top + m] += noise[m]
+    for i in range(len(lags)):
+        gap = tiles(noise + (channels + t + lags[i]))[0]
+        for row in range(i * channels, (i + 1) * channels):
+            p[tri(row) + row] += noise[row - i * channels] + gap
 
     cholesky(p, reciprocals, size)
     invert_lower(p, reciprocals, size)

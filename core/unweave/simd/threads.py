@@ -35,6 +35,7 @@ CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
 _PLAIN = {int: types.int64, float: types.float64, bool: types.boolean}
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_ROUTINE_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
 _kernels: list["Kernel"] = []
 _pool = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="unweave")
 
@@ -46,7 +47,7 @@ def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
 
 def routine(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that kernels call."""
-    return numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function)
+    return numba.njit(**_ROUTINE_OPTIONS)(function)
 
 
 def _fingerprint(function: Callable[..., None]) -> str:
