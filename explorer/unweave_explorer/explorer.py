@@ -102,7 +102,11 @@ class Explorer(pn.viewable.Viewer):
     def _lay_out(self, lessons: Sequence[Lesson], height: str) -> pn.Column:
         session = self.session
         tabs = Tabs(session)
-        scrolling = {"overflow": "hidden auto", "height": f"calc({height} - 52px)"}
+        scrolling = {
+            "overflow": "hidden auto",
+            "scrollbar_width": "thin",
+            "height": f"calc({height} - 52px)",
+        }
         sidebar = column(
             SceneControls(session).form,
             MethodControls(session).form,

@@ -59,6 +59,7 @@ class Session(param.Parameterized):
         super().__init__(**params)
         self.visitor = Visitor()
         self._errands: dict[str, tuple[Future, Callable[[Any], object], str | None]] = {}
+        self._asked = self.setup
         self._settled = Setup()  # the last whose scene could be made
         self._when_ready: Callable[[], None] | None = None
         self._recent: list[Record] = []
@@ -193,6 +194,8 @@ class Session(param.Parameterized):
         VISITORS.trim()
         self._list_records()
         self.uploads = self.visitor.uploads
+        if self.uploads.clips and self.setup != self._asked:  # its room lacked them until now
+            self.param.update(setup=self._asked, problem=None)
         changes = self.setup.changes()
         same = [record for record in self.records if record.setup.changes() == changes]
         if self.setup.scene == "file":

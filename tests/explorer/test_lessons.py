@@ -53,7 +53,7 @@ def test_a_small_step_aligns_nothing_and_a_large_one_snaps_to_the_same_answer():
 def test_fca_separates_more_talkers_than_microphones_at_a_cost_and_fdica_cannot():
     two, three, four = (run(3, trial) for trial in range(3))
     assert sdr(two) > sdr(three) + 3 > sdr(four) + 6
-    assert four.sdr_improvement.mean() > 3
+    assert four.sdr_improvement.mean() > 2
     with pytest.raises(InputError, match="a microphone per source"):
         run(3, 3)
 

@@ -15,7 +15,7 @@ import soundfile as sf
 from driving import wait_until
 
 from unweave import InputError, audio, limits
-from unweave.scenes import demo_scene
+from unweave.scenes import DEMO, demo_scene
 from unweave.stages import Fca, Manifold
 from unweave_explorer import Explorer, links, reopening, tracks
 from unweave_explorer.components.inbox import Inbox
@@ -23,7 +23,7 @@ from unweave_explorer.differences import differences
 from unweave_explorer.session import Session
 from unweave_explorer.setups import Setup
 from unweave_explorer.takes import Sound, Uploads
-from unweave_explorer.visitors import Visitors
+from unweave_explorer.visitors import VISITORS, Visitors
 from unweave_explorer.worker import QUEUE
 
 QUICK = Setup().change(preset="fca", stages=(Fca(iterations=3), Manifold(iterations=3)))
@@ -87,6 +87,20 @@ def test_only_the_same_browser_gets_its_runs_and_audio_back():
     other.greet(token_hex(16))
     assert again.shown is record
     assert (other.records, other.uploads.recording) == ([], None)
+
+
+def test_a_room_with_an_own_voice_survives_a_reload_and_is_refused_to_others():
+    talkers = [DEMO.talkers[0].model_copy(update={"voice": "clip 1"}), DEMO.talkers[1]]
+    setup = QUICK.change(scene="room", room={"talkers": talkers, "rt60": 0.15})
+    secret, clip = token_hex(16), Sound(demo_scene().references[2], 8000, ("me.wav",))
+    VISITORS.greet(secret).uploads = Uploads(clips={"clip 1": clip})
+    session = Session(setup=setup)
+    session.load_scene()
+    settle(session)
+    assert "no voice" in str(session.problem) and session.take.scene.room == DEMO
+    session.greet(secret)
+    settle(session)
+    assert (session.take.scene.room, session.problem) == (setup.room, None)
 
 
 def test_memory_is_taken_from_those_who_left_and_then_from_whoever_holds_most():

@@ -202,7 +202,7 @@ def _note() -> Label:
         text_color=palette.MUTED,
         text_line_height=1.4,
         background_fill_color="white",
-        background_fill_alpha=0.85,
+        background_fill_alpha=0.95,
     )
 
 
