@@ -2,12 +2,14 @@
 
 import argparse
 import gc
+import logging
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import panel as pn
+from tornado.websocket import WebSocketClosedError
 
 from unweave.errors import InputError
 
@@ -75,6 +77,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except OSError as error:
         parser.error(f"{error.strerror}. Choose another --port or --address.")
     _warm_up()
+    logging.getLogger("asyncio").addFilter(_is_worth_logging)
     gc.freeze()  # Bokeh collects garbage whenever a tab closes, which would stall the others
     print(f"Unweave is at http://{options.address}:{options.port}/ (Ctrl-C stops it)", flush=True)
     server.run_until_shutdown()
@@ -85,6 +88,11 @@ def _warm_up() -> None:
     """Get the demo and the kernels ready in the background, once."""
     worker.ERRANDS.submit(prepare, Setup(), Uploads())
     worker.ERRANDS.submit(worker.compile_kernels)
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Panel logs a traceback for each update that was on its way to a tab when it closed."""
+    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
 
 
 def _parser() -> argparse.ArgumentParser:
