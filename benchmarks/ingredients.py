@@ -34,5 +34,4 @@ WITHOUT = {
     "no overtones in J": _each(Manifold, lambda stage: stage.replace(harmonics=0)),
     "no reseeding": _each(Reseed, lambda stage: None),
     "no alignment after the lags": _no_late_alignment,
-    "no noise fit": _each(Fca, lambda stage: stage.replace(noise=False)),
 }

@@ -30,8 +30,7 @@ class Bin:
         padded = np.vstack([x, np.zeros((self.reach, self.channels))])
         self.windows = np.hstack([padded[lag : lag + self.frames] for lag in self.lags])  # eq. 4
         self.powers, self.covariances = powers.astype(float), covariances.astype(complex)
-        self.noise = np.full(self.channels, beta)
-        self.gaps = GAP_NOISE * np.r_[gaps, np.ones(self.reach)]
+        self.noise = beta + GAP_NOISE * np.r_[gaps, np.ones(self.reach)]
         self.sources = range(len(powers))
 
     def s(self, n, t):
@@ -49,7 +48,7 @@ class Bin:
 
     def invert(self):
         """X̄_t⁻¹ of eq. 18, for every t."""
-        levels = self.gaps[:, None] + self.noise
+        levels = self.noise[:, None].repeat(self.channels, axis=1)
         noise = [np.diag(levels[t + np.array(self.lags)].ravel()) for t in range(self.frames)]
         parts = [(n, k, self.a(n, k)) for n in self.sources for k in self.shifts]
         totals = [sum(self.s(n, t + k) * a for n, k, a in parts) for t in range(self.frames)]
@@ -111,7 +110,7 @@ class Bin:
         result[own] = geometric_mean(np.linalg.inv(p[own]), a @ q[own] @ a)
         return result
 
-    def update_covariances(self, update, least_noise=None):
+    def update_covariances(self, update):
         inverses, updated = self.invert(), []
         shifts = [0] if update == "mffcao" else self.shifts
         for n, a in enumerate(self.covariances):
@@ -123,10 +122,6 @@ class Bin:
                 tied = sum(self.new_view(n, k, update, inverses) for k in shifts) / copies
             updated.append(matrix_power(tied, 1) + LOADING * np.eye(self.size))
         self.covariances = np.array(updated)
-        if least_noise:
-            q = sum(self.q(t, inverses) for t in range(self.frames))
-            q, p = (m.diagonal().real.reshape(-1, self.channels).sum(0) for m in (q, sum(inverses)))
-            self.noise = np.maximum(self.noise * np.sqrt(q / p), least_noise)
 
     def images(self):
         """The sources (N, T, M), and their early parts."""
@@ -145,11 +140,11 @@ class Bin:
         return total[:, : self.frames] / copies[: self.frames], early[:, : self.frames]
 
 
-def iterate(bins, update, neighbours, least_noise=None):
+def iterate(bins, update, neighbours):
     """One iteration of all bins; bin f weighs bin g's terms for the powers by neighbours[f, g]."""
     terms = np.array([one.power_terms(update) for one in bins])
     for one, weights in zip(bins, neighbours, strict=True):
         above, below = np.tensordot(weights, terms, 1)
         ratio = np.divide(above, below, out=np.zeros_like(above), where=below > 0)
         one.powers = np.maximum(ratio if update in ("em", "mffcao") else np.sqrt(ratio), FLOOR)
-        one.update_covariances(update, least_noise)
+        one.update_covariances(update)

@@ -28,10 +28,9 @@ def random_model(lags, channels=2, sources=3, frames=24, bins=3, seed=0):
     factors = complex_normal(rng, sources, size, size + 1, bins) / size
     covariances = np.einsum("nikf,njkf->nijf", factors, factors.conj())
     identity = np.eye(channels, dtype="c8")[..., None].repeat(bins, axis=-1)
-    noise = padded(np.zeros((channels, bins))) + np.float32(BETA)
     gaps = np.zeros(frames, np.float32)
     gaps[[2, -1]] = 1, 0.4
-    arrays = (padded(powers), pack(covariances), noise, gaps)
+    arrays = (padded(powers), pack(covariances), BETA, gaps)
     return FcaModel(padded(x), Whitening(identity, identity), *arrays, lags)
 
 
@@ -54,7 +53,6 @@ def assert_agree(fit, bins):
     model, covariances = fit.model, unpack(fit.model.covariances)
     for f, one in enumerate(bins):
         np.testing.assert_allclose(model.powers[..., f], one.powers, rtol=2e-3, atol=1e-6)
-        np.testing.assert_allclose(model.noise[:, f], one.noise, rtol=1e-3)
         scale = np.abs(one.covariances).max()
         np.testing.assert_allclose(covariances[..., f], one.covariances, atol=3e-4 * scale)
     expected = np.mean([one.log_likelihood() for one in bins]) / (model.frames * model.size)
@@ -78,15 +76,15 @@ def test_iterations_follow_the_paper(update, lags, channels, sources):
 
 @pytest.mark.parametrize("update", ["em", "mu"])
 @pytest.mark.parametrize("pooling", [Pooling(group=3), Pooling(triangle=2.5)])
-def test_pooled_powers_and_fitted_noise_follow_the_oracle(update, pooling):
+def test_pooled_powers_follow_the_oracle(update, pooling):
     model = random_model((2,), sources=2, frames=8, bins=19).pooled(pooling)
     f = np.arange(19)
     neighbours = f[:, None] // 3 == f // 3
     if pooling.triangle:
         neighbours = np.maximum(1 - abs(f[:, None] - f) / 2.5, 0)
-    bins, fit = oracle_of(model), Fit(model, update, least_noise=BETA / 2)
+    bins, fit = oracle_of(model), Fit(model, update)
     fit.iterate()
-    fca_oracle.iterate(bins, update, neighbours, least_noise=BETA / 2)
+    fca_oracle.iterate(bins, update, neighbours)
     assert_agree(fit, bins)
 
 

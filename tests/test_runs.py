@@ -226,7 +226,6 @@ fits = st.builds(
     lags=st.lists(st.integers(0, 9), max_size=3),
     update=st.sampled_from(["em", "mu", "tied-mu", "mffcao"]),
     iterations=st.integers(1, 8),
-    noise=st.booleans(),
 )
 manifolds = st.builds(
     Manifold,

@@ -40,7 +40,7 @@ def _default(lags: Lags | None, sources: int, channels: int) -> Recipe:
     components = min(channels, max(sources + 1, 4), 8)
     if lags is None:
         lags = (1, 2, 3) if components <= 2 else (1, 2)
-    early = Fca(lags=lags[:2], update="mu", iterations=20, smooth_hz=14, noise=True)
+    early = Fca(lags=lags[:2], update="mu", iterations=20, smooth_hz=14)
     if components > 3:  # many channels tell sources apart with one lag, at half the cost
         early = early.replace(lags=lags[:1], iterations=12)
     return _own(

@@ -130,11 +130,6 @@ class Fca(BaseStage):
         title="Smoothing of s (Hz)",
         description="In place of sharing, each power also heeds the bins within this distance.",
     )
-    noise: bool = Field(
-        default=False,
-        title="Fit the noise β",
-        description="Let a steady noise take what no source explains, and leave it out of them.",
-    )
 
     @model_validator(mode="after")
     def _one_pooling(self) -> Self:

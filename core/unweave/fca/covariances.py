@@ -1,4 +1,4 @@
-"""The pass that updates the covariances Ā, by EM or multiplicatively, and the noise.
+"""The pass that updates the covariances Ā, by EM or multiplicatively.
 
 `windows` has the notation and the shapes.
 """
@@ -13,7 +13,7 @@ from ..simd.matrices import (
     root_factor,
     tri,
 )
-from ..simd.memory import Buffer, allocate, clear, release, scatter, tiles, write
+from ..simd.memory import Buffer, allocate, clear, release, scatter, tiles
 from ..simd.threads import (
     Complex3,
     Counter,
@@ -21,7 +21,6 @@ from ..simd.threads import (
     Indices2,
     Kernel,
     Real1,
-    Real2,
     Real3,
     claim,
     routine,
@@ -32,9 +31,7 @@ from ..simd.vectors import (
     REAL,
     TILE,
     as_complex,
-    maximum,
     real,
-    sqrt,
     sum_frames,
 )
 from .lags import OWN, SHIFT, SIZE, START, WINDOW
@@ -73,16 +70,6 @@ def _add_moments(
                 sum_q[at] += sum_frames(power * q[entries[e, WINDOW]])
                 if rule != EM:
                     sum_p[at] += sum_frames(power * p[entries[e, WINDOW]])
-
-
-@routine
-def _add_diagonals(block: tuple, channels: int, size: int, sums: Buffer) -> None:
-    """Add each channel's diagonal entries of Q, and then of P, to `sums` (2, M)."""
-    _, _, _, _, p, q, _, _ = block
-    for top in range(0, size, channels):
-        for m in range(channels):
-            sums[m] += sum_frames(real(q[tri(top + m) + top + m]))
-            sums[channels + m] += sum_frames(real(p[tri(top + m) + top + m]))
 
 
 @routine
@@ -136,24 +123,19 @@ def update_covariances(
     x: Complex3,
     powers: Real3,
     covariances: Complex3,
-    noise: Real2,
-    gaps: Real1,
+    noise: Real1,
     lags: Indices1,
     views: Indices2,
     entries: Indices2,
     fitted: int,
     rule: int,
-    least_noise: float,
 ) -> None:
-    """Update Ā^(k) for the first `fitted` views by `rule`, and average the tied blocks into Ā.
-
-    If `least_noise` is not 0, update the noise too, and keep it above that.
-    """
+    """Update Ā^(k) for the first `fitted` views by `rule`, and average the tied blocks into Ā."""
     sources, channels, bins, reach = len(powers), len(x), x.shape[2], lags[-1]
     frames, size = x.shape[1] - reach, channels * len(lags)
     shape, packed = (sources, channels, frames, reach), tri(size)
     solved = 1 if rule == TIED_MU else fitted
-    parameters = (x, powers, covariances, noise, gaps)
+    parameters = (x, powers, covariances, noise)
     block = allocate_block(parameters, size)
     sums = sources * len(entries)
     sum_q, sum_p = allocate(sums, COMPLEX), allocate(sums, COMPLEX)
@@ -162,7 +144,6 @@ def update_covariances(
         allocate(packed, COMPLEX),
         allocate(packed, REAL),
     )
-    diagonals = allocate(2 * channels, REAL)
     squares = allocate(3 * size * size, COMPLEX)
     work = (squares, squares + size * size, squares + 2 * size * size, allocate(size, REAL))
     for e in range(views[solved - 1, START] + tri(views[solved - 1, SIZE])):
@@ -174,11 +155,8 @@ def update_covariances(
         load_block(parameters, first, block)
         clear(sum_q, sums)
         clear(sum_p, sums)
-        clear(diagonals, 2 * channels)
         for t in range(0, frames, TILE):
             solve_windows(block, t, shape, lags, views, entries)
-            if least_noise:
-                _add_diagonals(block, channels, size, diagonals)
             _add_moments(block, t, shape, views[:fitted], entries, sum_q, sum_p, rule)
         for n in range(sources):
             a = block[2] + n * packed
@@ -201,9 +179,5 @@ def update_covariances(
             for i in range(size):
                 a[tri(i) + i] = as_complex(real(a[tri(i) + i]) + LOADING)
         scatter(block[2], covariances, first)
-        if least_noise:  # eq. 28 for a stationary source whose covariance is diagonal
-            for m in range(channels):
-                level = block[3][m] * sqrt(diagonals[m] / diagonals[channels + m])
-                write(noise, m * bins + first, maximum(level, least_noise))
     release(block)
-    release((sum_q, sum_p, part, tied, copies, diagonals, squares, work[3]))
+    release((sum_q, sum_p, part, tied, copies, squares, work[3]))

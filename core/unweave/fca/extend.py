@@ -11,7 +11,7 @@ from .fit import Fit
 from .model import FcaModel
 from .powers import Pooling
 
-_POWER_ITERATIONS = 30
+_POWER_ITERATIONS = 20
 _UPPER_ITERATIONS = 20
 _UPPER_SMOOTHING_HZ = 250
 

@@ -19,14 +19,11 @@ class Fit:
     """Updates a model in place. `survey` always describes its current parameters.
 
     One pass over the data thus gives the likelihood, the statistics for the next update of the
-    powers and, for `outputs` microphones, the Wiener estimates. The noise is fitted too, unless
-    `least_noise` is 0.
+    powers and, for `outputs` microphones, the Wiener estimates.
     """
 
-    def __init__(
-        self, model: FcaModel, update: Update, outputs: int = 0, least_noise: float = 0.0
-    ) -> None:
-        self.model, self._least_noise = model, least_noise
+    def __init__(self, model: FcaModel, update: Update, outputs: int = 0) -> None:
+        self.model = model
         self._rule = _RULES[update]
         self._fitted = 1 if update == "mffcao" else len(model.layout.views)
         terms = np.zeros(model.powers.shape[1], np.float32)
@@ -48,8 +45,7 @@ class Fit:
 
     def update_covariances(self) -> None:
         lags, views, _, entries = self.model.layout
-        settings = (self._fitted, self._rule, self._least_noise)
-        update_covariances(*self.model.arrays, lags, views, entries, *settings)
+        update_covariances(*self.model.arrays, lags, views, entries, self._fitted, self._rule)
 
     def iterate(self) -> None:
         self.update_powers()
@@ -78,7 +74,7 @@ def as_fca(problem: Problem, model: Model | None) -> FcaModel:
 def execute(stage: Fca, problem: Problem, previous: Model | None) -> Iterator[Progress]:
     pooling = Pooling(stage.share, stage.smooth_hz / problem.bin_hz)
     model = as_fca(problem, previous).with_lags(stage.lags).pooled(pooling)
-    fit = Fit(model, stage.update, int(problem.scored), problem.beta if stage.noise else 0.0)
+    fit = Fit(model, stage.update, outputs=int(problem.scored))
     for iteration in range(stage.iterations + 1):
         if iteration:
             fit.iterate()

@@ -35,7 +35,7 @@ class FcaModel:
     whitening: Whitening
     powers: np.ndarray
     covariances: np.ndarray
-    noise: np.ndarray
+    beta: float
     gaps: np.ndarray  # (T): silence is no evidence that a sound had no echo, so it counts as noise
     lags: tuple[int, ...] = ()
     pooling: Pooling = UNPOOLED
@@ -45,14 +45,13 @@ class FcaModel:
         """A single-frame model from `steps` of clustering, given posteriors (N, T, F) to start."""
         whitening = problem.whitening.first(problem.components)
         x = whitening(problem.spectra)
-        noise = zeros(x.shape[::2]) + np.float32(problem.beta)
-        return cls(x, whitening, *cluster(x, guess, steps), noise, problem.gaps)
+        return cls(x, whitening, *cluster(x, guess, steps), problem.beta, problem.gaps)
 
     @property
     def arrays(self) -> tuple[np.ndarray, ...]:
         """The first arguments of both kernels."""
         gaps = np.concatenate([self.gaps, np.ones(self.reach, np.float32)])
-        return self.x, self.powers, self.covariances, self.noise, GAP_NOISE * gaps
+        return self.x, self.powers, self.covariances, self.beta + GAP_NOISE * gaps
 
     @property
     def reach(self) -> int:
@@ -95,8 +94,7 @@ class FcaModel:
             for a, b in ((lags, self.lags), (self.lags, lags))
         )
         new[:, to[:, None], to] = old[:, source[:, None], source]
-        noise = self.noise.copy()
-        return replace(self, x=x, powers=powers, covariances=pack(new), noise=noise, lags=lags)
+        return replace(self, x=x, powers=powers, covariances=pack(new), lags=lags)
 
     def pooled(self, pooling: Pooling) -> Self:
         """The model with its powers averaged across bins, after moving their level into Ā."""

@@ -17,7 +17,6 @@ from ..simd.threads import (
     Indices3,
     Kernel,
     Real1,
-    Real2,
     Real3,
     claim,
     routine,
@@ -144,8 +143,7 @@ def survey(
     x: Complex3,
     powers: Real3,
     covariances: Complex3,
-    noise: Real2,
-    gaps: Real1,
+    noise: Real1,
     lags: Indices1,
     views: Indices2,
     rows: Indices3,
@@ -170,7 +168,7 @@ def survey(
     sources, channels, bins, reach = len(powers), len(x), x.shape[2], lags[-1]
     frames, size, outputs = x.shape[1] - reach, channels * len(lags), len(colour)
     shape = (sources, channels, frames, reach)
-    parameters = (x, powers, covariances, noise, gaps)
+    parameters = (x, powers, covariances, noise)
     block = allocate_block(parameters, size)
     sums, estimates = wanted.size // bins, images.size // bins
     traces_q, traces_p = allocate(sums, REAL), allocate(sums, REAL)

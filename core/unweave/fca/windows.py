@@ -7,8 +7,7 @@ M channels, N sources, T frames, R = max(L) and D = M·|L|:
     x            (M, T + R, F)            whitened spectra, zero beyond T
     powers       (N, R + T + R, F)        s_nt, which also drives windows from outside 1…T
     covariances  (N, D(D + 1)/2, F)       Ā_n, packed
-    noise        (M, F)                   β, for each whitened channel
-    gaps         (T + R)                  more noise in frames that are partly missing
+    noise        (T + R)                  β, which is higher in frames that are partly missing
 
 The tables `lags`, `views`, `rows` and `entries` are those of `lags.Layout`.
 """
@@ -38,11 +37,11 @@ from .lags import OWN, SHIFT, SIZE, START, WINDOW
 @routine
 def allocate_block(parameters: tuple, size: int) -> tuple:
     """Buffers for one block of bins: x, s, Ā, β, and a tile of windows' P, Q, y, 1 / diag(L)."""
-    x, powers, covariances, noise, gaps = parameters
+    x, powers, covariances, noise = parameters
     bins = x.shape[2]
-    levels = allocate(len(noise) + len(gaps), REAL)  # β for each channel, then the gaps
-    for t in range(len(gaps)):
-        levels[len(noise) + t] += gaps[t]
+    levels = allocate(len(noise), REAL)
+    for t in range(len(noise)):
+        levels[t] += noise[t]
     return (
         allocate(x.size // bins, COMPLEX),
         allocate(powers.size // bins, REAL),
@@ -60,7 +59,6 @@ def load_block(parameters: tuple, first: int, block: tuple) -> None:
     gather(parameters[0], first, block[0])
     gather(parameters[1], first, block[1])
     gather(parameters[2], first, block[2])
-    gather(parameters[3], first, block[3])
 
 
 @routine
@@ -88,9 +86,8 @@ def solve_windows(
                 value += tiles(power + n * span)[0] * own[n * packed]
             p[entries[e, WINDOW]] = value
     for i in range(len(lags)):
-        gap = tiles(noise + (channels + t + lags[i]))[0]
         for row in range(i * channels, (i + 1) * channels):
-            p[tri(row) + row] += noise[row - i * channels] + gap
+            p[tri(row) + row] += tiles(noise + (t + lags[i]))[0]
 
     cholesky(p, reciprocals, size)
     invert_lower(p, reciprocals, size)
