@@ -166,6 +166,17 @@ def test_a_fit_on_an_excerpt_and_a_band_carries_to_the_rest():
     assert decibels(above[:3] - above[3:][result.scores.match], above[3:]) < -5
 
 
+def test_a_large_array_at_a_high_rate_is_separated_in_short_parts(monkeypatch):
+    noise = np.random.default_rng(0).normal(size=(96000, 16)).astype("f4")
+    run = unweave.run(np.tile(noise, (28, 1)), 96000, 4)
+    assert run.total > run.recipe.steps + 2
+    expected = separate("fast", references=demo_scene().references)
+    monkeypatch.setattr("unweave.plan._PART_BYTES", 10_000_000)
+    result = separate("fast", references=demo_scene().references)
+    assert [step.stage for step in result.steps].count("Extend") > 2
+    assert result.scores.sdr.mean() > expected.scores.sdr.mean() - 1
+
+
 def test_a_clip_that_breaks_off_in_mid_word_is_clean_to_its_end():
     scene = simulate(Room.around(2, 2, seconds=3, rt60=0.15, size=(4, 3, 2.4)))
     for start in (0, 200):  # the break falls elsewhere in the last frames

@@ -18,8 +18,8 @@ from .stages import Fca, Reseed
 from .stft import Stft, sounding
 
 _EMPTY = 1e-6  # the share of the energy above which a top band counts as holding sound
-_PART_SECONDS = 16  # of a long recording, separated at a time
-_MARGIN_SECONDS = 1  # of context on each side of a part
+_PART_SECONDS = 16  # the most of a long recording that is separated at a time
+_PART_BYTES = 1_200_000_000  # many channels at a high rate make for shorter parts
 
 
 def check_whole_number(value: object, least: int, most: int, what: str, setting: str) -> int:
@@ -49,6 +49,11 @@ class Plan:
         self._band = min(self.stft.size // 2, int((recipe.band_hz or 1e9) / self._bin_hz)) + 1
         seconds = recipe.excerpt_seconds if self._ends_in_fca else None
         self.excerpt = Excerpt.choose(recording.samples, recording.rate, seconds)
+        self._margin = max(recording.rate // 2, self.stft.size)  # context on each side of a part
+        self._part = self._length
+        if seconds and not (self.excerpt.whole and self._bytes(self._length) < _PART_BYTES):
+            affordable = _PART_BYTES * self._length // self._bytes(self._length) - 2 * self._margin
+            self._part = min(max(affordable, 2 * self._margin), _PART_SECONDS * recording.rate)
         self._check_microphones()
         self._check_length()
         self._check_memory()
@@ -57,6 +62,11 @@ class Plan:
     def _dimension(self) -> int:
         counts = (len(stage.lags) for stage in self.recipe.stages if isinstance(stage, Fca))
         return self._components * (1 + max(counts, default=0))
+
+    def _bytes(self, samples: int, bins: int | None = None) -> int:
+        """The memory that separating this much takes at its peak, which is the Wiener filter."""
+        points = self.stft.frames(samples) * (bins or self.stft.size // 2 + 1)
+        return points * (24 * self._channels + self.sources * (24 + 16 * self._channels))
 
     def _check_microphones(self) -> None:
         first = self.recipe.stages[0]
@@ -98,11 +108,8 @@ class Plan:
                 f"it into parts of {int(seconds * limits.MAX_OUTPUT_VALUES / values)} s or less.",
                 "mixture",
             )
-        # Bytes per frame and bin at the peak, which is the Wiener filter and its inverse STFT.
-        part = (_PART_SECONDS + 2 * _MARGIN_SECONDS) * self.recording.rate
-        heard = self.excerpt.samples if self.excerpt.whole else max(self.excerpt.samples, part)
-        points = self.stft.frames(heard) * (self.stft.size // 2 + 1)
-        need = points * (24 * self._channels + self.sources * (24 + 16 * self._channels))
+        part = min(self._part + 2 * self._margin, self._length)
+        need = max(self._bytes(self.excerpt.samples, self._band), self._bytes(part))
         need += 24 * self.sources * self._dimension**2 * self._band
         if need > limits.MAX_FIT_BYTES:
             raise InputError(
@@ -115,9 +122,13 @@ class Plan:
     @property
     def parts(self) -> int:
         """How many steps it takes to extend the fit to what the stages did not see; perhaps 0."""
-        if not self.excerpt.whole:
-            return -(-self._length // (_PART_SECONDS * self.recording.rate))
+        if self._in_parts:
+            return -(-self._length // self._part)
         return int(self._band <= self.stft.size // 2 or self._reduced)
+
+    @property
+    def _in_parts(self) -> bool:
+        return self._part < self._length or not self.excerpt.whole
 
     @property
     def _reduced(self) -> bool:
@@ -141,13 +152,12 @@ class Plan:
 
     def render(self, model: Model, audio: np.ndarray, early: bool = False) -> Iterator[None]:
         """Fill a `blank` with the source images, and yield after each part."""
-        samples, rate = self.recording.samples, self.recording.rate
-        part = self._length if self.excerpt.whole else _PART_SECONDS * rate
+        part = self._part
         for start in range(0, self._length, part):
-            first = max(start - _MARGIN_SECONDS * rate, 0)
-            signal = samples[first : start + part + _MARGIN_SECONDS * rate].T
+            first = max(start - self._margin, 0)
+            signal = self.recording.samples[first : start + part + self._margin].T
             problem, heard, fitted = self._whole_band(signal), sounding(signal), model
-            if isinstance(model, FcaModel) and not self.excerpt.whole:
+            if isinstance(model, FcaModel) and self._in_parts:
                 fitted = extend.to_frames(model, problem.band(0, model.bins))
             for n, image in enumerate(self._images(fitted, problem, early)):
                 waves = self.stft.inverse(image, len(heard)) * heard  # silence stays silent
@@ -156,8 +166,9 @@ class Plan:
 
     def render_excerpt(self, model: Model, audio: np.ndarray, early: bool = False) -> None:
         """Fill a `blank` with only what the stages have heard."""
-        problem = self._whole_band(self.excerpt.cut(self.recording.samples.T))
-        for n, image in enumerate(self._images(model, problem, early)):
+        for n, image in enumerate(
+            model.early() if early and isinstance(model, FcaModel) else model.images()
+        ):
             waves = self.stft.inverse(image, self.excerpt.samples)
             self._restore(self.excerpt.spread(waves), audio[n])
 

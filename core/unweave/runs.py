@@ -90,7 +90,8 @@ class Run:
     def snapshot(self) -> Result:
         """The result as it stands after the latest step. The run can go on afterwards.
 
-        Of a long recording, an unfinished run has only the excerpt, with silence in between.
+        An unfinished run has only what its stages heard: the recipe's band and, of a long
+        recording, the excerpt with silence in between.
         """
         if not self.steps:
             next(self)
