@@ -9,6 +9,11 @@ _PIECE_SECONDS = 2.0
 _SLOTS = 20  # per piece, in which loudness is measured; a piece fades in and out over half of one
 
 
+def is_long(duration: float, excerpt_seconds: float | None) -> bool:
+    """Whether a recording is so much longer than a recipe's excerpt that cutting it pays."""
+    return excerpt_seconds is not None and duration > 1.25 * excerpt_seconds
+
+
 @dataclass(frozen=True)
 class Excerpt:
     """Pieces of equal length, spread over a recording so that every talker has a turn in them."""
@@ -20,7 +25,7 @@ class Excerpt:
     @classmethod
     def choose(cls, samples: np.ndarray, rate: int, seconds: float | None) -> Self:
         """The busiest piece of each equal part, or all of a recording that is hardly longer."""
-        if seconds is None or len(samples) <= 1.25 * seconds * rate:
+        if seconds is None or not is_long(len(samples) / rate, seconds):
             return cls((0,), len(samples), len(samples))
         count = int(seconds / _PIECE_SECONDS)
         slot = int(seconds / count * rate) // _SLOTS

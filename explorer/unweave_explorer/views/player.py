@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from unweave import audio
+from unweave.excerpt import is_long
 
 from .. import palette, tracks
 from ..components import Player
@@ -84,9 +85,7 @@ class Listening(View):
         if not shown or shown.result.finished or self._source is None:
             return False
         result = shown.result
-        return result.images.shape[1] / result.rate > 1.25 * (
-            result.recipe.excerpt_seconds or np.inf
-        )
+        return is_long(result.images.shape[1] / result.rate, result.recipe.excerpt_seconds)
 
     def _chip(self, source: int) -> dict[str, Any]:
         shown, started = self.session.shown, bool(self.session.trace)
