@@ -31,7 +31,7 @@ def point():
     rng = np.random.default_rng(1)
     energies = rng.random((SOURCES, FRAMES, 1)) ** 3 + rng.random((SOURCES, FRAMES, BINS)) ** 3
     ratios = (energies / energies.sum(axis=0)).transpose(2, 0, 1)  # eq. 5
-    sequences = standardise(activity(energies.astype("f4"), "power-ratio"))
+    sequences = standardise(activity(energies.astype("f4"), "power-ratio"), np.zeros(FRAMES, "f4"))
     return ratios, sequences, sinkhorn(rng.uniform(0.1, 1, (BINS, SOURCES, SOURCES)))
 
 

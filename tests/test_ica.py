@@ -73,6 +73,15 @@ def test_a_baseline_is_the_librarys_result(method):
     np.testing.assert_allclose(reports[-1].model().outputs, expected, rtol=1e-4)
 
 
+def test_digital_silence_does_not_mislead_the_alignment():
+    references = simulate(Room.around(2, 2, rt60=0.25, seconds=5.0, rate=8000)).references
+    clean, gapped = (
+        unweave.separate(images.sum(axis=0), 8000, 2, "fdica-weighted", references=images)
+        for images in (references, np.insert(references, [0] * 60_000, 0, axis=1))
+    )
+    assert gapped.scores.sdr.mean() > clean.scores.sdr.mean() - 1
+
+
 def test_closing_a_baseline_ends_its_thread():
     before = set(threading.enumerate())
     reports = baselines.execute(Baseline(iterations=10_000), mixed(2, 2)[0], None)

@@ -18,7 +18,7 @@ class _Aligner:
 
     def __init__(self, stage: Sawada | Manifold, problem: Problem, model: Model) -> None:
         activities = activity(model.energies(), stage.measure)
-        self.sequences = standardise(activities)
+        self.sequences = standardise(activities, problem.gaps)
         self._problem, self._model = problem, model
         self._recorder = Recorder(activities, problem.bin_hz, stage.steps)
         self._previewed = as_found(problem.bins, problem.sources)

@@ -17,9 +17,14 @@ def activity(energies: np.ndarray, measure: str) -> np.ndarray:
     return energies / energies.sum(axis=0)
 
 
-def standardise(activities: np.ndarray) -> np.ndarray:
-    """Eq. 11, centred and of unit length so that a product is a correlation: (bins, N, frames)."""
-    centred = activities - activities.mean(axis=1, keepdims=True)
+def standardise(activities: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """Eq. 11, centred and of unit length so that a product is a correlation: (bins, N, frames).
+
+    A frame counts as far as it is not missing, or silence would make all bins look alike.
+    """
+    heard = 1 - gaps
+    centred = activities - ((heard / heard.sum()) @ activities)[:, None]
+    centred *= heard[:, None]
     centred /= np.sqrt(np.einsum("ntf,ntf->nf", centred, centred) + 1e-8)[:, None]
     return padded(centred.transpose(2, 0, 1))
 

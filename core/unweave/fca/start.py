@@ -101,10 +101,10 @@ def _cluster(
                 q[n * tiled + t] = length
         for _ in range(steps):
             for n in range(sources):
-                mass = zero(REAL_TILE)
+                mass = zero(REAL_TILE) + 1e-6
                 for t in range(tiled):
                     weights[t] = posterior[n * tiled + t] / q[n * tiled + t]
-                    mass += posterior[n * tiled + t]
+                    mass += posterior[n * tiled + t] * (q[n * tiled + t] > 2 * _SILENCE)
                 _fit_shape(observed, weights, shapes + n * packed, channels, tiled)
                 for e in range(packed):
                     factor[e] = shapes[n * packed + e]
