@@ -136,12 +136,21 @@ class Explorer(pn.viewable.Viewer):
 
     def _tick(self) -> bool:
         """The ticker runs only while there is work, and once more to collect the last of it."""
+        if _is_loading():
+            return True
         was_busy = self.session.busy
         self.session.tick()
         pn.io.push_notebook(self._page)
         if not (was_busy or self.session.busy):
             self._ticker.stop()
         return self._ticker.running
+
+
+def _is_loading() -> bool:
+    """Whether a browser has fetched the page but not shown it yet, and so would miss a change."""
+    context: Any = pn.state.curdoc and pn.state.curdoc.session_context
+    connected = context and context.session and context.session.connection_count
+    return bool(connected) and not pn.state.loaded
 
 
 def _card(*children: Any, **styles: str) -> pn.Column:
