@@ -55,10 +55,13 @@ export function render({ model }) {
     const position = audio.currentTime;
     seconds = model.clip?.seconds ?? 0;
     toggle.disabled = canvas.hidden = head.hidden = !wav;
-    URL.revokeObjectURL(audio.src);
+    setTimeout(URL.revokeObjectURL, 10_000, audio.src); // a request for it may still be on its way
     if (wav) {
       audio.src = URL.createObjectURL(new Blob([wav], { type: "audio/wav" }));
       paint(canvas, new Uint8Array(levels), rows);
+    } else {
+      audio.removeAttribute("src");
+      audio.load();
     }
     times.replaceChildren(...(wav ? ticks(seconds, 12, "left", " s") : []));
     frequencies.replaceChildren(...(wav ? ticks(top / 1000, 4, "bottom", " kHz") : []));
