@@ -28,7 +28,7 @@ from .views.player import Listening
 from .views.scene import SceneControls
 from .views.tabs import Tabs
 
-_TICK_MS = 85
+_TICK_MS = 94  # just over ten redraws a second: the browser shares the cores with the kernels
 _BORDER = f"1px solid {palette.LINE}"
 
 
