@@ -41,7 +41,7 @@ def _default(lags: Lags | None, sources: int, channels: int) -> Recipe:
     if lags is None:
         lags = (1, 2, 3) if components <= 2 else (1, 2)
     early = Fca(lags=lags[:2], update="mu", iterations=20, smooth_hz=14)
-    if components > 3:  # many channels tell sources apart with one lag, at half the cost
+    if components > 2:  # more channels tell sources apart with less work
         early = early.replace(lags=lags[:1], iterations=12)
     return _own(
         Fca(iterations=20),
