@@ -40,7 +40,13 @@ WATCH = """async (control, [plot, state]) => {
   const status = () => bar.querySelector(".progress");
   const start = performance.now(), before = status(), points = [];
   const seconds = () => (performance.now() - start) / 1000;
-  Bokeh.documents[0].get_model_by_name(plot).streaming.connect(() => points.push(seconds()));
+  const source = Bokeh.documents[0].get_model_by_name(plot);
+  let drawn = source.data.x;
+  const note = () => {
+    if (source.data.x !== drawn && source.data.x.length) points.push(seconds());
+    drawn = source.data.x;
+  };
+  for (const signal of [source.streaming, source.change]) signal.connect(note);
   if (control.type === "range") {
     control.stepUp(5);
     control.dispatchEvent(new Event("change"));

@@ -39,15 +39,21 @@ class Curves(View):
         self._begin(None)
         super().__init__(session)
         session.param.watch(lambda _: self._overlay(), "overlaid")
-        session.param.watch(lambda _: self._draw(), "ticked")
+        session.param.watch(lambda _: self._tick(), "ticked")
 
     def panel(self) -> pn.Column:
         panes = [pn.pane.Bokeh(plot.figure, margin=0) for plot in self._plots]
         return column(self.form, pn.Row(*panes, sizing_mode="stretch_width"))
 
     def refresh(self) -> None:
-        self._draw()
+        if self.session.trace is not self._trace:
+            self._draw()
         super().refresh()
+
+    def _tick(self) -> None:
+        self._draw()
+        for plot in self._plots:
+            plot.end_tick()
 
     def _draw(self) -> None:
         trace = self.session.trace

@@ -97,7 +97,8 @@ class LivePlot:
         """Clear the plot for a new run. `note` says why it will stay empty."""
         self._path, self.latest = self._new_path(), ()
         self._low, self._high = np.inf, -np.inf
-        self._points.data = self._columns([])
+        self._rows: list[tuple[float, list[float], str]] = []
+        self._points.data, self._may_stream = self._columns([]), False
         self._bands.data = _band_columns(bands)
         self._note.update(text=note, visible=bool(note))
 
@@ -107,7 +108,17 @@ class LivePlot:
         self._reach(np.concatenate([values for _, values, _ in rows]))
         self.latest = rows[-1][1]
         self._add_lines(len(self.latest))
-        self._points.stream(self._columns(rows))
+        self._rows += rows
+        if self._may_stream:
+            self._points.stream(self._columns(rows))
+        else:
+            self._points.data = self._columns(self._rows)
+
+    def end_tick(self) -> None:
+        """Bokeh may send new data only when the callback returns, with whatever has been streamed
+        into it by then, which would arrive twice. So streaming waits for the next tick.
+        """
+        self._may_stream = True
 
     def fit(self) -> None:
         """Draw the axes tight around a curve that is complete."""
@@ -184,6 +195,7 @@ class LivePlot:
     def _add_lines(self, count: int) -> None:
         level = self._lines[0].level if self._lines else "overlay"
         for n in range(len(self._lines), count):
+            self._may_stream = False
             self._points.data[f"y{n}"] = np.full(len(self._points.data["x"]), np.nan, "f4")
             look = {"color": _COLOURS[n], "line_width": 1.5 if n else 2.2, "line_join": "round"}
             points = {"x": "x", "y": f"y{n}", "source": self._points}
