@@ -3,6 +3,7 @@
 import argparse
 import gc
 import logging
+import sys
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -86,6 +87,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 @cache
 def _warm_up() -> None:
     """Get the demo and the kernels ready in the background, once."""
+    sys.setswitchinterval(3e-4)  # a run takes the GIL many times a step, and must not wait for it
     worker.ERRANDS.submit(prepare, Setup(), Uploads())
     worker.ERRANDS.submit(worker.compile_kernels)
 

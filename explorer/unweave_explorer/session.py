@@ -23,7 +23,7 @@ from .worker import ERRANDS, QUEUE, Separation
 
 T = TypeVar("T")
 _RECENT = 2  # earlier runs that stay in the plots without being asked for
-_TICKS_PER_REPORT = 4
+_TICKS_PER_REPORT = 6
 _SNAPSHOT_SECONDS = 2.0  # between estimates for someone who listens during a run
 
 
