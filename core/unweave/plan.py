@@ -41,13 +41,13 @@ class Plan:
         self.recording, self.recipe, self.sources = recording, recipe, sources
         self.stft = Stft.at(recording.rate, recipe.window_ms, recipe.hop_ms, recipe.window)
         self._length, self._channels = recording.samples.shape
-        self._ends_in_fca = any(isinstance(stage, Fca | Reseed) for stage in recipe.stages)
+        ends_in_fca = any(isinstance(stage, Fca | Reseed) for stage in recipe.stages)
         self._components = self._channels
-        if self._ends_in_fca and recipe.components:
+        if ends_in_fca and recipe.components:
             self._components = min(self._channels, recipe.components)
         self._bin_hz = recording.rate / self.stft.size
         self._band = min(self.stft.size // 2, int((recipe.band_hz or 1e9) / self._bin_hz)) + 1
-        seconds = recipe.excerpt_seconds if self._ends_in_fca else None
+        seconds = recipe.excerpt_seconds if ends_in_fca else None
         self.excerpt = Excerpt.choose(recording.samples, recording.rate, seconds)
         self._margin = max(recording.rate // 2, self.stft.size)  # context on each side of a part
         self._part = self._length

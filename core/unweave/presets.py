@@ -31,6 +31,7 @@ def _poster(*stages: Stage) -> Recipe:
 
 
 def _own(*stages: Stage, components: int, excerpt_seconds: float) -> Recipe:
+    components = max(components, 2)
     limits = {"band_hz": 8000, "excerpt_seconds": excerpt_seconds, "components": components}
     return Recipe(stages=stages, window_ms=192, hop_ms=48).replace(**limits)
 
@@ -54,7 +55,7 @@ def _default(lags: Lags | None, sources: int, channels: int) -> Recipe:
         early,
         HARMONIC,
         early.replace(lags=lags, iterations=3 * early.iterations, smooth_hz=20),
-        components=max(components, 2),
+        components=components,
         excerpt_seconds=24,
     )
 
@@ -70,7 +71,7 @@ def _fast(lags: Lags | None, sources: int, channels: int) -> Recipe:
         fit,
         HARMONIC,
         fit,
-        components=max(components, 2),
+        components=components,
         excerpt_seconds=16,
     )
 

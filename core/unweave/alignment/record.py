@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .similarity import assign, to_order
+from .similarity import assign, tally, to_order
 
 _MOST_FRAMES = 400
 _MOST_SNAPSHOTS = 32
@@ -35,8 +35,7 @@ class Alignment:
         if self.truth is None:
             return None
         heard = np.take_along_axis(self.truth, self.order if order is None else order, axis=1)
-        votes = (heard[..., None] == np.arange(heard.shape[1])).sum(axis=0)
-        return (heard != assign(votes[None])).any(axis=1)
+        return (heard != assign(tally(heard)[None])).any(axis=1)
 
 
 class Recorder:

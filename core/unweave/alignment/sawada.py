@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .similarity import Objective, as_found, assign, to_matrices, to_order
+from .similarity import Objective, as_found, assign, tally, to_matrices, to_order
 
 NEIGHBOURHOOD_HZ = 100.0
 _STARTS = (0.1, 0.25, 0.45, 0.7)  # where in the band the bins lie that serve as first centroids
@@ -42,15 +42,13 @@ def _cluster(sequences: np.ndarray, centroids: np.ndarray) -> np.ndarray:
 
 def by_centroids(sequences: np.ndarray) -> np.ndarray:
     """The order with the highest J_s that several starts reach."""
-    sample = np.ascontiguousarray(
-        sequences[:: max(1, len(sequences) // 256)]
-    )  # enough to choose by
+    stride = max(1, len(sequences) // 256)  # a few hundred bins are enough to choose a start by
+    sample = np.ascontiguousarray(sequences[::stride])
     orders = (_cluster(sample, sample[int(place * len(sample))]) for place in _STARTS)
     best = max(orders, key=lambda order: objective(sample, order))
     order = _cluster(sequences, _centroids(sample, best))
     # Any numbering of the sources is as good. This one leaves most of them the number they had.
-    votes = (order[..., None] == np.arange(order.shape[1])).sum(axis=0)
-    return order[:, assign(votes.T[None])[0]]
+    return order[:, assign(tally(order).T[None])[0]]
 
 
 def by_neighbours(sequences: np.ndarray, order: np.ndarray, width: float) -> np.ndarray:

@@ -38,6 +38,11 @@ def assign(scores: np.ndarray) -> np.ndarray:
     return order
 
 
+def tally(order: np.ndarray) -> np.ndarray:
+    """In how many bins each source takes each component: (sources, components)."""
+    return (order[..., None] == np.arange(order.shape[1])).sum(axis=0)
+
+
 def as_found(bins: int, sources: int) -> np.ndarray:
     return np.tile(np.arange(sources), (bins, 1))
 
