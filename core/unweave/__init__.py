@@ -7,48 +7,55 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .cache import StageCache as StageCache
     from .errors import InputError as InputError
-    from .presets import PRESETS as PRESETS
-    from .presets import preset as preset
-    from .recipes import Recipe as Recipe
-    from .results import Result as Result
-    from .results import Step as Step
-    from .runs import Run as Run
-    from .runs import compile_kernels as compile_kernels
-    from .runs import run as run
-    from .runs import separate as separate
+    from .methods.presets import PRESETS as PRESETS
+    from .methods.presets import preset as preset
+    from .pipeline.cache import StageCache as StageCache
+    from .pipeline.recipe import Recipe as Recipe
+    from .pipeline.result import Result as Result
+    from .pipeline.result import Step as Step
+    from .pipeline.run import Run as Run
+    from .pipeline.separator import Separator as Separator
     from .saved import SavedRun as SavedRun
     from .saved import load as load
     from .saved import save as save
+    from .separation import compile_kernels as compile_kernels
+    from .separation import run as run
+    from .separation import separate as separate
+    from .settings import Method as Method
     from .sweeps import sweep as sweep
 
 # Imported on first use, so that `unweave --help` does not wait for Numba.
 _HOMES = {
     "InputError": "errors",
-    "PRESETS": "presets",
-    "Recipe": "recipes",
-    "Result": "results",
-    "Run": "runs",
+    "Method": "settings",
+    "PRESETS": "methods.presets",
+    "Recipe": "pipeline.recipe",
+    "Result": "pipeline.result",
+    "Run": "pipeline.run",
     "SavedRun": "saved",
-    "StageCache": "cache",
-    "Step": "results",
-    "compile_kernels": "runs",
+    "Separator": "pipeline.separator",
+    "StageCache": "pipeline.cache",
+    "Step": "pipeline.result",
+    "compile_kernels": "separation",
     "load": "saved",
-    "preset": "presets",
-    "run": "runs",
+    "preset": "methods.presets",
+    "run": "separation",
     "save": "saved",
-    "separate": "runs",
+    "separate": "separation",
     "sweep": "sweeps",
 }
+_MODULES = ("audio", "limits", "metrics", "saved", "scenes", "settings", "stages", "sweeps")
 __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f".{name}", __name__)
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f".{_HOMES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, *_MODULES]

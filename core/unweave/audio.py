@@ -12,7 +12,7 @@ import soundfile as sf
 import soxr
 
 from unweave.errors import InputError
-from unweave.recording import check_size
+from unweave.io.recording import check_size
 
 Source = str | os.PathLike[str] | bytes | BinaryIO
 

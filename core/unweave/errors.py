@@ -1,5 +1,7 @@
 """The one error that users are meant to read."""
 
+from numbers import Integral
+
 
 class InputError(ValueError):
     """Input that Unweave cannot use. The message names the cause and the remedy.
@@ -10,3 +12,15 @@ class InputError(ValueError):
     def __init__(self, message: str, setting: str | None = None) -> None:
         super().__init__(message)
         self.setting = setting
+
+
+def check_whole_number(value: object, least: int, most: int, what: str, setting: str) -> int:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        raise InputError(
+            f"{what} is {value!r:.40}. Give a whole number from {least} to {most}.", setting
+        )
+    return int(value)

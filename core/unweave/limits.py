@@ -11,6 +11,7 @@ MAX_RATE = 96_000  # Hz
 MAX_SOURCES = 12  # sources to separate, references to score, talkers in a room
 MAX_DIMENSION = 64  # D, the length of a multi-frame vector: channels × (1 + lags)
 MAX_ITERATIONS = 10_000  # in one run
+MAX_SEED = 2**32 - 1
 MAX_STAGES = 100  # in one recipe
 MAX_LAG = 1_000  # frames
 MAX_FIT_BYTES = 4_000_000_000  # the working memory of the stages

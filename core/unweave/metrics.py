@@ -5,11 +5,13 @@ correlation of the estimate with those delayed copies and G their Gram matrix, t
 is cᵀ G⁻¹ c. G depends on the references alone, so scoring an estimate costs little more than c.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 from scipy import fft
 from scipy.linalg import lapack, solve_triangular, toeplitz
 from scipy.optimize import linear_sum_assignment
@@ -25,28 +27,87 @@ _CHUNK = 32 * _HOP  # samples transformed at a time
 
 
 @dataclass(frozen=True)
-class Scores:
-    """Measures in dB, one per estimate; NaN where `match`, the index of its reference, is -1."""
+class Pairs:
+    """What a measure is computed from: each estimate that has a reference, beside that."""
 
-    sdr: np.ndarray
-    sir: np.ndarray
-    sar: np.ndarray
+    estimates: Sequence[np.ndarray]  # each (samples,)
+    references: Sequence[np.ndarray]
+    rate: int | None
+    target: np.ndarray  # the share of each estimate's energy that its reference explains
+    explained: np.ndarray  # the share that all references together explain
+
+
+class Measure(NamedTuple):
+    title: str
+    unit: str
+    compute: Callable[[Pairs], ArrayLike]  # a value for each pair
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} ({self.unit})" if self.unit else self.title
+
+
+# An entry here appears in results, saved runs, sweeps, the command's table and the explorer.
+MEASURES = {
+    "sdr": Measure("SDR", "dB", lambda p: _decibels(p.target, 1 - p.target)),
+    "sir": Measure("SIR", "dB", lambda p: _decibels(p.target, p.explained - p.target)),
+    "sar": Measure("SAR", "dB", lambda p: _decibels(p.explained, 1 - p.explained)),
+}
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Each of `MEASURES` as an attribute, with a value per estimate.
+
+    That is NaN where `match`, the index of the estimate's reference, is -1.
+    """
+
+    figures: dict[str, np.ndarray]
     match: np.ndarray
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        if name not in vars(self).get("figures", ()):
+            raise AttributeError(f"There is no measure {name!r}.")
+        return self.figures[name]
+
+
+def mean(values: ArrayLike | None) -> float | None:
+    """The mean of the figures that apply, which are neither None nor NaN. None if none does."""
+    known = np.array(() if values is None else values, float)
+    return None if np.isnan(known).all() else float(np.nanmean(known))
+
+
+def show(values: ArrayLike | None, unit: str = "dB") -> str:
+    """A figure, or the mean of several, with the digits that people need."""
+    value = mean(values)
+    return "n/a" if value is None else f"{value:.{1 if unit == 'dB' else 2}f}"
 
 
 class Scorer:
-    """Scores estimates against mono references of shape (R, samples).
+    """Scores estimates against references. Both are (sources, samples), or have channels too.
 
-    Estimates are paired with references so that the mean SDR is highest. Silent references are
-    left out, and an estimate that remains without one scores NaN.
+    Of several channels, the first that the references are heard in counts. Estimates are paired
+    with references so that the mean SDR is highest. Silent references are left out, and an
+    estimate that remains without one scores NaN. `rate` is for the measures that need it.
 
-    >>> scorer = Scorer(references)
-    >>> sdr, match = scorer.sdr(estimates)
-    >>> improvement = sdr - scorer.mixture_sdr(mixture[:, 0])[match]
+    >>> scorer = Scorer(scene.references)
+    >>> sdr, match = scorer.sdr(result.images)
+    >>> improvement = sdr - scorer.mixture_sdr(scene.mixture)[match]
     """
 
-    def __init__(self, references: np.ndarray) -> None:
-        references = np.asarray(references)
+    def __init__(self, references: ArrayLike, rate: int | None = None) -> None:
+        references, self._channel = np.asarray(references), 0
+        if references.ndim not in (2, 3) or not 0 < len(references) <= references.shape[1]:
+            raise InputError(
+                f"The references have shape {references.shape}. Pass (sources, samples) or "
+                "(sources, samples, channels).",
+                "references",
+            )
+        if references.ndim == 3:
+            peaks = np.abs(references).max(axis=(0, 1))
+            self._channel = int((peaks > 1e-3 * peaks.max()).argmax())
+        self._references = references = self._mono(references)
+        self._rate = rate
         self._count, self._length = references.shape
         norms = np.sqrt(_energy(references))
         self._audible = np.flatnonzero(norms)
@@ -67,32 +128,38 @@ class Scorer:
             factor, kept = _factorise(toeplitz(self._correlation[r, r]))
             whitener[kept, : len(kept)] = lapack.dtrtri(factor, lower=True)[0].T
 
-    def sdr(self, estimates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return each estimate's SDR in dB and its reference's index, for (N, samples)."""
-        target, match = self._pair(self._correlate(estimates))
+    def sdr(self, estimates: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Return each estimate's SDR in dB and its reference's index."""
+        target, match = self._pair(self._correlate(self._mono(estimates)))
         return _decibels(target, 1 - target), match
 
-    def scores(self, estimates: np.ndarray) -> Scores:
-        """Return SDR, SIR and SAR for estimates (N, samples). Much slower than `sdr`."""
-        correlation = self._correlate(estimates)
+    def scores(self, estimates: ArrayLike) -> Scores:
+        """Return every measure. Much slower than `sdr`."""
+        signals = self._mono(estimates)
+        correlation = self._correlate(signals)
         target, match = self._pair(correlation)
         explained = np.maximum(target, self._joint_share(correlation))
-        return Scores(
-            sdr=_decibels(target, 1 - target),
-            sir=_decibels(target, explained - target),
-            sar=_decibels(explained, 1 - explained),
-            match=match,
-        )
+        paired = np.flatnonzero(match >= 0)
+        sounds = [signals[n] for n in paired], [self._references[r] for r in match[paired]]
+        pairs = Pairs(*sounds, self._rate, target[paired], explained[paired])
+        figures = {name: np.full(len(match), np.nan) for name in MEASURES}
+        for name, measure in MEASURES.items():
+            figures[name][paired] = measure.compute(pairs)
+        return Scores(figures, match)
 
-    def mixture_sdr(self, channel: np.ndarray) -> np.ndarray:
-        """Return the SDR of one unprocessed channel (samples,) against each reference, (R,)."""
+    def mixture_sdr(self, mixture: ArrayLike) -> np.ndarray:
+        """Return the SDR of the unprocessed mixture against each reference, (R,)."""
         target = np.full(self._count, np.nan)
-        target[self._audible] = self._shares(self._correlate(np.asarray(channel)[None]))[:, 0]
+        correlation = self._correlate(self._mono(np.asarray(mixture)[None]))
+        target[self._audible] = self._shares(correlation)[:, 0]
         return _decibels(target, 1 - target)
+
+    def _mono(self, signals: ArrayLike) -> np.ndarray:
+        array = np.asarray(signals)
+        return array[..., min(self._channel, array.shape[2] - 1)] if array.ndim == 3 else array
 
     def _correlate(self, estimates: np.ndarray) -> np.ndarray:
         """Correlate the delayed references with unit-energy estimates: (R, N, TAPS)."""
-        estimates = np.asarray(estimates)
         if estimates.ndim != 2 or estimates.shape[1] != self._length:
             raise InputError(
                 f"The estimates have shape {estimates.shape}. Pass (sources, {self._length}), "

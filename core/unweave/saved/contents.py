@@ -6,17 +6,20 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 
 from .. import limits
-from ..alignment.record import Alignment
 from ..errors import InputError
-from ..recording import check_rate, check_size
-from ..results import Details, Result
+from ..io.recording import check_rate, check_size
+from ..pipeline.alignment import Alignment
+from ..pipeline.result import Details, Result
+from ..pipeline.separator import Separator
+from ..pipeline.stage import Role
+from ..pipeline.stft import Stft
 from ..scenes import Room, Scene, check_room
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".unweave"
 APPLICATION = "unweave"
-SCORES = ("sdr", "sir", "sar", "match")
-ALIGNMENT_ARRAYS = ("frequencies", "activities", "iterations", "matrices", "order", "truth")
+ALIGNMENT_ARRAYS = ("frequencies", "activities", "iterations", "matrices", "order")
+ALIGNMENT_SCORES = ("truth", "match")  # only with references
 
 # Lists stop at their first fault, since a report of millions of faults would fill the memory.
 _PER_SOURCE = Field(max_length=limits.MAX_SOURCES, fail_fast=True)
@@ -50,10 +53,15 @@ class StepRecord(_Record):
 
 
 class ScoresRecord(_Record):
-    sdr: Figures
-    sir: Figures
-    sar: Figures
+    figures: dict[str, Figures] = Field(max_length=100)
     match: Annotated[list[int], _PER_SOURCE]
+
+
+class SeparatorRecord(_Record):
+    kind: str  # of the fit
+    fields: dict[str, JsonValue]  # those of the fit's that are no arrays
+    rate: int
+    used: tuple[int, ...] = Field(max_length=limits.MAX_CHANNELS, fail_fast=True)
 
 
 class SceneRecord(_Record):
@@ -85,6 +93,8 @@ class Manifest(_Record):
     mixture_sdr: Figures | None
     lags: tuple[int, ...] = Field(max_length=limits.MAX_DIMENSION, fail_fast=True)
     alignment_stages: tuple[int, ...] = Field(max_length=limits.MAX_STAGES, fail_fast=True)
+    roles: tuple[Role, ...] = Field(max_length=limits.MAX_STAGES, fail_fast=True)  # of the stages
+    separator: SeparatorRecord | None
     arrays: Texts  # their files, so that none goes missing unnoticed
     steps: tuple[StepRecord, ...] = Field(min_length=1, fail_fast=True)
 
@@ -94,9 +104,11 @@ def check_contents(scene: Scene, result: Result) -> None:
     _check_scene(scene)
     _check_audio(result, scene)
     _check_figures(result, 0 if scene.references is None else len(scene.references))
-    _check_model(result.details, len(result.images))
+    _check_model(result.details)
     for alignment in result.details.alignments:
-        _check_alignment(alignment, len(result.images), len(result.recipe.stages))
+        _check_alignment(alignment, len(result.recipe.stages))
+    if result.separator:
+        _check_separator(result.separator, scene.mixture.shape[1])
 
 
 def _require(holds: object, part: str) -> None:
@@ -144,36 +156,51 @@ def _check_audio(result: Result, scene: Scene) -> None:
 def _check_figures(result: Result, references: int) -> None:
     sources = len(result.images)
     for step in result.steps:
-        _check_array(step.sdr, "f", "curves", sources)
+        _check_array(step.sdr, "f", "curves", None)
         _require(step.stage_index <= len(result.recipe.stages), "curves")
     _check_array(result.mixture_sdr, "f", "scores", sources)
     if result.scores:
-        for name in SCORES:
-            _check_array(getattr(result.scores, name), "fi", "scores", sources)
+        _require("sdr" in result.scores.figures, "scores")
+        for values in (result.scores.match, *result.scores.figures.values()):
+            _check_array(values, "fi", "scores", sources)
         count = references or limits.MAX_SOURCES
         _require(all(-1 <= match < count for match in result.scores.match), "scores")
 
 
-def _check_model(details: Details, sources: int) -> None:
+def _check_model(details: Details) -> None:
     _check_array(details.frequencies, "f", "model", None)
     if details.covariances is None:
         return
     bins = 0 if details.frequencies is None else len(details.frequencies)
     size = (0, *details.covariances.shape)[-1]
-    _check_array(details.covariances, "c", "model", bins, sources, size, size)
+    _check_array(details.covariances, "c", "model", bins, None, size, size)
+    _require(details.covariances.shape[1] <= limits.MAX_SOURCES, "model")
     _require(size % (1 + len(details.lags)) == 0, "model")
 
 
-def _check_alignment(alignment: Alignment, sources: int, stages: int) -> None:
+def _check_alignment(alignment: Alignment, stages: int) -> None:
     part = "alignment"
     _require(0 <= alignment.stage_index < stages, part)
     _check_array(alignment.activities, "f", part, None, None, None)
     bins, components, _ = alignment.activities.shape
-    _require(components <= limits.MAX_CHANNELS, part)
+    _require(components <= limits.MAX_SOURCES, part)
     _check_array(alignment.frequencies, "f", part, bins)
     _check_array(alignment.iterations, "iu", part, None)
     snapshots = len(alignment.iterations)
-    _check_array(alignment.matrices, "fiub", part, snapshots, bins, sources, components)
-    _check_array(alignment.order, "iu", part, bins, sources)
+    _check_array(alignment.matrices, "fiub", part, snapshots, bins, components, components)
+    _check_array(alignment.order, "iu", part, bins, components)
+    _check_array(alignment.match, "iu", part, components)
     _check_array(alignment.truth, "iu", part, bins, components)
     _require(alignment.order.min() >= 0 and alignment.order.max() < components, part)
+
+
+def _check_separator(separator: Separator, channels: int) -> None:
+    part, recipe, used = "separator", separator.recipe, separator.used
+    sources, heard, bins = separator.fit.shape
+    _require(separator.fit.talkers > 0 and sources <= limits.MAX_SOURCES + 1, part)
+    _require(len(set(used) & set(range(channels))) == len(used) == heard, part)
+    _check_sound(separator.restore, part, channels, heard)
+    _require(
+        bins <= Stft.at(check_rate(separator.rate), recipe.window_ms, recipe.hop_ms).bins, part
+    )
+    _require(all(np.isfinite(array).all() for array in separator.fit.arrays.values()), part)

@@ -4,30 +4,38 @@ import io
 import json
 import os
 import zipfile
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from .. import limits
-from ..alignment.record import Alignment
 from ..audio import Source
 from ..errors import InputError
+from ..methods.fca.extend import to_upper_band
 from ..metrics import Scores
-from ..recipes import Recipe
-from ..results import Details, Result, Step
+from ..pipeline.alignment import Alignment
+from ..pipeline.missing import missing_notices, parse_saved
+from ..pipeline.model import Fit
+from ..pipeline.recipe import Recipe
+from ..pipeline.result import Details, Result, Step, rest_of
+from ..pipeline.separator import Separator
 from ..scenes import Scene
 from .archive import Archive
 from .contents import (
     ALIGNMENT_ARRAYS,
+    ALIGNMENT_SCORES,
     APPLICATION,
-    FORMAT,
     SUFFIX,
     Manifest,
     SavedRun,
+    ScoresRecord,
     StepRecord,
     check_contents,
 )
+from .migration import migrate
 
 _FOREIGN = f"This is not a saved run, or only a part of one. Choose a complete {SUFFIX} file."
 _DAMAGED = "The saved run is damaged. Copy or save it again."
@@ -71,13 +79,7 @@ def _manifest(archive: Archive) -> Manifest:
     data = json.loads(archive.text("run.json")) if "run.json" in archive else None
     if not isinstance(data, dict) or data.get("application") != APPLICATION:
         raise InputError(_FOREIGN, "file")
-    if data["format"] > FORMAT:
-        raise InputError(
-            f"This run was saved by a newer version of Unweave, in format {data['format']!r:.20}, "
-            f"and this version reads format {FORMAT}. Upgrade Unweave to open it.",
-            "file",
-        )
-    manifest = Manifest.model_validate(data)
+    manifest = Manifest.model_validate(migrate(data))
     if not all(member in archive for member in manifest.arrays):
         raise InputError(_DAMAGED, "file")
     return manifest
@@ -94,13 +96,14 @@ def _check_size(size: int, limit: int) -> None:
 
 def _assemble(archive: Archive, manifest: Manifest) -> SavedRun:
     try:
-        recipe = Recipe.from_json(archive.text("recipe.json"))
+        recipe = Recipe.from_json(archive.text("recipe.json"), partial(parse_saved, manifest.roles))
         scene, result = _scene(archive, manifest), _result(archive, manifest, recipe)
         check_contents(scene, result)
     except InputError as error:
         raise InputError(
             f"The saved run is damaged, or needs a newer version of Unweave. {error}", "file"
         ) from error
+    result = replace(result, noise=rest_of(scene.mixture, result.images))
     return SavedRun(scene, result, manifest.name, manifest.settings)
 
 
@@ -117,20 +120,39 @@ def _result(archive: Archive, manifest: Manifest, recipe: Recipe) -> Result:
     images, early = archive.stack("result/source"), archive.stack("result/early")
     if images is None:
         raise InputError("It holds no sources.")
-    details, scores = _details(archive, manifest), manifest.scores
+    details, separator = _details(archive, manifest), _separator(archive, manifest, recipe)
     return Result(
         images=images,
+        noise=np.empty(0),  # until the images are known to fit the mixture
         rate=manifest.scene.rate,
         recipe=recipe,
         seed=manifest.seed,
         steps=tuple(map(_step, manifest.steps)),
-        scores=Scores(**{key: np.array(values) for key, values in scores}) if scores else None,
+        scores=_scores(manifest.scores) if manifest.scores else None,
         mixture_sdr=_array(manifest.mixture_sdr),
-        notices=manifest.notices,
+        notices=(*manifest.notices, *missing_notices(recipe.stages)),
         seconds=manifest.seconds,
+        has_parts=early is not None,
         make_early=lambda: early,
         make_details=lambda: details,
+        make_separator=lambda: separator,
     )
+
+
+def _scores(record: ScoresRecord) -> Scores:
+    figures = {name: np.array(values) for name, values in record.figures.items()}
+    return Scores(figures, np.array(record.match))
+
+
+def _separator(archive: Archive, manifest: Manifest, recipe: Recipe) -> Separator | None:
+    record = manifest.separator
+    if not record or record.kind not in Fit.kinds:  # a package's own fit goes with the package
+        return None
+    kind: Any = Fit.kinds[record.kind]
+    names = kind.model_fields.keys() - record.fields.keys()
+    fit = kind(**record.fields, **{name: archive.array(f"separator/fit/{name}") for name in names})
+    inputs = (record.rate, record.used, archive.array("separator/restore"))
+    return Separator(fit, recipe, manifest.seed, *inputs, to_upper_band)
 
 
 def _step(record: StepRecord) -> Step:
@@ -144,13 +166,18 @@ def _array(values: list[float] | None) -> np.ndarray | None:
 def _details(archive: Archive, manifest: Manifest) -> Details:
     stages = enumerate(manifest.alignment_stages, start=1)
     return Details(
-        alignments=tuple(_alignment(archive, f"alignment_{n}", stage) for n, stage in stages),
+        alignments=tuple(
+            _alignment(archive, manifest, f"alignment_{n}", stage) for n, stage in stages
+        ),
         frequencies=archive.optional("model/frequencies"),
         lags=manifest.lags,
         covariances=archive.optional("model/covariances"),
     )
 
 
-def _alignment(archive: Archive, folder: str, stage_index: int) -> Alignment:
-    arrays = {key: archive.array(f"{folder}/{key}") for key in ALIGNMENT_ARRAYS if key != "truth"}
-    return Alignment(stage_index=stage_index, truth=archive.optional(f"{folder}/truth"), **arrays)
+def _alignment(archive: Archive, manifest: Manifest, folder: str, stage_index: int) -> Alignment:
+    arrays: dict[str, Any] = {key: archive.array(f"{folder}/{key}") for key in ALIGNMENT_ARRAYS}
+    scored: dict[str, Any] = {key: archive.optional(f"{folder}/{key}") for key in ALIGNMENT_SCORES}
+    if manifest.format == 1 and manifest.scores:  # which kept only the last pairing
+        scored["match"] = np.array(manifest.scores.match)
+    return Alignment(stage_index=stage_index, **arrays, **scored)

@@ -13,11 +13,21 @@ import soundfile as sf
 
 from .. import limits
 from ..errors import InputError
-from ..files import replacing
-from ..results import Result
+from ..io.files import replacing
+from ..io.tables import curves_csv
+from ..pipeline.missing import missing_notices
+from ..pipeline.result import Result
+from ..pipeline.separator import Separator
 from ..scenes import Scene
-from ..tables import curves_csv
-from .contents import ALIGNMENT_ARRAYS, APPLICATION, FORMAT, Manifest, SavedRun, check_contents
+from .contents import (
+    ALIGNMENT_ARRAYS,
+    ALIGNMENT_SCORES,
+    APPLICATION,
+    FORMAT,
+    Manifest,
+    SavedRun,
+    check_contents,
+)
 
 _SUBTYPES = {"float32": "FLOAT", "float64": "DOUBLE"}
 _HEADER_BYTES = 1024  # more than the header of any array's file
@@ -65,6 +75,7 @@ def _entry(member: str) -> zipfile.ZipInfo:
 
 def _manifest(run: SavedRun, arrays: list[Member]) -> str:
     scene, result, name, settings = run
+    missing = missing_notices(result.recipe.stages)  # which may be there when it is next opened
     try:
         manifest = Manifest.model_validate(
             {
@@ -75,11 +86,13 @@ def _manifest(run: SavedRun, arrays: list[Member]) -> str:
                 "scene": scene,
                 "seed": result.seed,
                 "seconds": result.seconds,
-                "notices": result.notices,
+                "notices": [each for each in result.notices if each not in missing],
                 "scores": result.scores,
                 "mixture_sdr": result.mixture_sdr,
                 "lags": result.details.lags,
                 "alignment_stages": [each.stage_index for each in result.details.alignments],
+                "roles": [stage.role for stage in result.recipe.stages],
+                "separator": result.separator and _separator(result.separator),
                 "arrays": [member for member, _ in arrays],
                 "steps": result.steps,
             }
@@ -91,6 +104,12 @@ def _manifest(run: SavedRun, arrays: list[Member]) -> str:
             "JSON can hold.",
             "settings",
         ) from error
+
+
+def _separator(separator: Separator) -> dict[str, Any]:
+    fit = separator.fit
+    fields = fit.model_dump(mode="json", exclude=set(fit.arrays))
+    return {"kind": fit.kind, "fields": fields, "rate": separator.rate, "used": separator.used}
 
 
 def _audio(scene: Scene, result: Result) -> Iterator[Member]:
@@ -115,7 +134,11 @@ def _details(result: Result) -> Iterator[Member]:
     details = result.details
     arrays = {"model/frequencies": details.frequencies, "model/covariances": details.covariances}
     for number, alignment in enumerate(details.alignments, start=1):
-        arrays |= {f"alignment_{number}/{key}": getattr(alignment, key) for key in ALIGNMENT_ARRAYS}
+        for key in (*ALIGNMENT_ARRAYS, *ALIGNMENT_SCORES):
+            arrays[f"alignment_{number}/{key}"] = getattr(alignment, key)
+    if separator := result.separator:
+        arrays["separator/restore"] = separator.restore
+        arrays |= {f"separator/fit/{name}": array for name, array in separator.fit.arrays.items()}
     return ((f"{stem}.npy", array) for stem, array in arrays.items() if array is not None)
 
 

@@ -3,11 +3,12 @@
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
 
 from unweave import limits
 from unweave.errors import InputError
-from unweave.recording import check_rate
+from unweave.io.recording import check_rate
+from unweave.pipeline.fields import Settings
 from unweave.scenes.speech import VOICES
 
 Point = tuple[float, float, float]
@@ -16,11 +17,7 @@ WALL_CLEARANCE = 0.01  # the least distance of a talker or microphone from a wal
 MICROPHONE_CLEARANCE = 0.05  # the least distance of a talker from a microphone
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Talker(_Frozen):
+class Talker(Settings):
     """A point source. Talkers of equal gain are equally loud at the array, wherever they stand."""
 
     position: Point
@@ -28,20 +25,42 @@ class Talker(_Frozen):
     gain_db: float = 0.0
 
 
-class Room(_Frozen):
+class Room(Settings):
     """Everything that decides a simulated scene. `simulate` checks that the values make sense."""
 
     size: Point = (5.0, 4.0, 2.7)
-    rt60: float = 0.3  # s
+    rt60: float = Field(
+        default=0.3,
+        title="RT60 (s)",
+        description="How long the room's echoes take to fall by 60 dB.",
+    )
     centre: Point = (2.4, 1.8, 1.2)  # of the array
-    rotation: float = 0.0  # of the array, in degrees anticlockwise from the x axis
-    microphones: int = 2  # a pair, or a horizontal ring of three or more
-    spacing: float = 0.04  # between neighbouring microphones
+    rotation: float = Field(
+        default=0.0,
+        title="Rotation (°)",
+        description="Turns the array anticlockwise from the x axis.",
+    )
+    microphones: int = Field(
+        default=2, title="Microphones M", description="Two make a pair, and more a horizontal ring."
+    )
+    spacing: float = Field(
+        default=0.04,
+        title="Spacing (m)",
+        description="The distance between neighbouring microphones.",
+    )
     talkers: tuple[Talker, ...] = ()
-    snr_db: float | None = None  # of white noise at the microphones
-    rate: int = 8000
-    seconds: float = 6.0
-    seed: int = 0  # chooses the noise and the excerpts of the bundled voices
+    snr_db: float | None = Field(
+        default=None, title="Noise: SNR (dB)", description="White noise at the microphones, if any."
+    )
+    rate: int = Field(default=8000, title="Rate (Hz)", description="The sample rate.")
+    seconds: float = Field(
+        default=6.0, title="Duration (s)", description="The length of the recording."
+    )
+    seed: int = Field(
+        default=0,
+        title="Scene seed",
+        description="Chooses the noise, and the part of each voice heard.",
+    )
 
     @classmethod
     def around(
@@ -70,6 +89,12 @@ class Room(_Frozen):
         )
         return room.model_copy(update={"centre": _point(centre), "talkers": placed})
 
+    def change(self, /, **fields: Any) -> Self:
+        """A copy that `check_room` has passed."""
+        room = self.replace(**fields)
+        check_room(room)
+        return room
+
     @property
     def microphone_positions(self) -> np.ndarray:
         """(microphones, 3)"""
@@ -86,6 +111,14 @@ class Room(_Frozen):
     def length(self) -> int:
         """The scene's length in samples."""
         return round(self.seconds * self.rate)
+
+
+# The field behind each name by which a room is swept. Two would be ambiguous on their own.
+ROOM_SETTINGS = {
+    f"room.{name}" if name in ("seconds", "seed") else name: name
+    for name, field in Room.model_fields.items()
+    if field.title
+}
 
 
 def check_room(room: Room) -> None:

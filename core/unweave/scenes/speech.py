@@ -7,7 +7,7 @@ import numpy as np
 
 from unweave import audio
 from unweave.errors import InputError
-from unweave.recording import check_clip
+from unweave.io.recording import check_clip
 
 VOICES = ("linda", "john", "cori", "norman", "kristin")  # alternately female and male
 

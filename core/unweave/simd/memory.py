@@ -14,7 +14,7 @@ from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from .threads import intrinsic, routine
+from .threads import BUFFERS, intrinsic, libc, routine, slot
 from .vectors import COMPLEX, FLOATS, LANES, REAL, TILE, VectorType, pack, shuffle, unpack
 
 Buffer = Any  # in annotations: a value of a `BufferType`
@@ -79,41 +79,28 @@ def _store(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> 
         builder.store(builder.extract_value(values[2], i), place)
 
 
-def _libc(builder: ir.IRBuilder, name: str, result: ir.Type, *values: ir.Value) -> ir.Value:
-    signature = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
-
-
-def _origin(builder: ir.IRBuilder, buffer: ir.Value) -> ir.Value:
-    """The slot just before a buffer, which remembers the unaligned address to free."""
-    return builder.gep(builder.bitcast(buffer, _BYTES.as_pointer()), [cgutils.intp_t(-1)])
-
-
 @intrinsic
-def allocate(_: Any, count: Any, kind: Any) -> Any:
-    """A zeroed buffer of `count` vectors of `kind`. The kernel must `release` it."""
+def allocate(_: Any, work: Any, count: Any, kind: Any) -> Any:
+    """A zeroed buffer of `count` vectors of `kind`, which lasts until the kernel returns."""
     buffer = BufferType(kind.instance_type)
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         size = cgutils.intp_t(_ALIGNMENT * buffer.kind.frames * buffer.kind.parts)
-        origin = _libc(builder, "calloc", _BYTES, builder.add(values[0], size.type(1)), size)
-        excess = builder.urem(builder.ptrtoint(origin, size.type), size.type(_ALIGNMENT))
+        origin = libc(builder, "calloc", _BYTES, builder.add(values[1], size.type(1)), size)
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, origin)):
+            context.call_conv.return_user_exc(builder, MemoryError, ("A kernel has no memory.",))
+        # Aligning skips 8 bytes or more, which link the buffer to the others that `Kernel` frees.
+        address, latest = (
+            builder.ptrtoint(origin, size.type),
+            slot(context, builder, values[0], BUFFERS),
+        )
+        earlier = builder.atomic_rmw("xchg", latest, address, "monotonic")
+        builder.store(earlier, builder.bitcast(origin, latest.type))
+        excess = builder.urem(address, size.type(_ALIGNMENT))
         start = builder.gep(origin, [builder.sub(size.type(_ALIGNMENT), excess)])
-        builder.store(origin, _origin(builder, start))
         return builder.bitcast(start, FLOATS.as_pointer())
 
-    return buffer(types.intp, kind), emit
-
-
-@intrinsic
-def release(_: Any, buffers: Any) -> Any:
-    """Free a tuple of buffers."""
-
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
-        for buffer in cgutils.unpack_tuple(builder, values[0]):
-            _libc(builder, "free", ir.VoidType(), builder.load(_origin(builder, buffer)))
-
-    return types.none(buffers), emit
+    return buffer(work, types.intp, kind), emit
 
 
 @intrinsic

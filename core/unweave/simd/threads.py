@@ -11,16 +11,18 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, get_type_hints
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba import extending
-from numba.core import event, types
+from numba.core import cgutils, event, types
 from numpy.typing import NDArray
 
-Counter = Annotated[NDArray[np.int64], types.int64[::1]]
+Work = Annotated[NDArray[np.int64], types.int64[::1]]  # what the threads of one call share
 Indices1 = Annotated[NDArray[np.int64], types.int64[::1]]
 Indices2 = Annotated[NDArray[np.int64], types.int64[:, ::1]]
 Indices3 = Annotated[NDArray[np.int64], types.int64[:, :, ::1]]
@@ -31,6 +33,7 @@ Real4 = Annotated[NDArray[np.float32], types.float32[:, :, :, ::1]]
 Complex3 = Annotated[NDArray[np.complex64], types.complex64[:, :, ::1]]
 Complex4 = Annotated[NDArray[np.complex64], types.complex64[:, :, :, ::1]]
 
+CLAIMED, BUFFERS = range(2)  # in `Work`: the items taken so far, and the latest buffer's address
 CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
 _PLAIN = {int: types.int64, float: types.float64, bool: types.boolean}
@@ -51,15 +54,32 @@ def routine(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _fingerprint(function: Callable[..., None]) -> str:
-    """Numba's cache watches only a kernel's own file, so its name stands for what it imports."""
-    routines = [value for value in function.__globals__.values() if hasattr(value, "py_func")]
-    files = {Path(inspect.getfile(routine.py_func)) for routine in routines}
-    files |= set(Path(__file__).parent.glob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()[:8]
+    """Numba's cache watches only a kernel's own file, so its name stands for all that it uses:
+    its folder, the folders of its routines, and the constants that they see.
+    """
+    routines = [each.py_func for each in function.__globals__.values() if hasattr(each, "py_func")]
+    functions: tuple[Any, ...] = (function, routine, *routines)
+    folders = sorted({Path(inspect.getfile(each)).parent for each in functions})
+    constants = {
+        (name, repr(value))
+        for each in (function, *routines)
+        for name, value in each.__globals__.items()
+        if name.isupper() and name != "CORES" and isinstance(value, int | float)
+    }
+    return _digest(*map(_sources, folders), repr(sorted(constants)).encode()).hex()[:8]
+
+
+@cache
+def _sources(folder: Path) -> bytes:
+    return _digest(*(file.read_bytes() for file in sorted(folder.glob("*.py"))))
+
+
+def _digest(*parts: bytes) -> bytes:
+    return hashlib.sha256(b"".join(parts)).digest()
 
 
 class Kernel:
-    """Decorates `function(counter, ...)`; callers leave out the counter.
+    """Decorates `function(work, ...)`; callers leave out `work`.
 
     The annotations give the one signature that is compiled and kept on disk.
     """
@@ -82,14 +102,19 @@ class Kernel:
 
     def __call__(self, *arguments: Any) -> None:
         self.compile()
-        arguments = (np.zeros(1, np.int64), *arguments)
-        others = [_pool.submit(self._function, *arguments) for _ in range(CORES - 1)]
+        _free_buffers.compile()
+        work = np.zeros(2, np.int64)
         try:
-            self._function(*arguments)
+            others = [_pool.submit(self._function, work, *arguments) for _ in range(CORES - 1)]
+        except RuntimeError as error:
+            raise MemoryError("There is no memory for another thread.") from error
+        try:
+            self._function(work, *arguments)
         finally:
-            for other in others:
-                if not other.cancel():
-                    other.result()
+            errors = [other.exception() for other in others if not other.cancel()]
+            _free_buffers._function(work)
+        for error_elsewhere in filter(None, errors):
+            raise error_elsewhere
 
 
 def _replace_pool() -> None:
@@ -101,15 +126,45 @@ if hasattr(os, "register_at_fork"):  # threads do not survive a fork
     os.register_at_fork(after_in_child=_replace_pool)
 
 
+def slot(context: Any, builder: ir.IRBuilder, work: ir.Value, index: int) -> ir.Value:
+    """The address of an entry of `Work`."""
+    data = context.make_array(types.int64[::1])(context, builder, work).data
+    return builder.gep(data, [cgutils.intp_t(index)])
+
+
+def libc(builder: ir.IRBuilder, name: str, result: ir.Type, *values: ir.Value) -> ir.Value:
+    signature = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
+
+
 @intrinsic
-def claim(_: Any, counter: Any, amount: Any) -> Any:
+def claim(_: Any, work: Any, amount: Any) -> Any:
     """Take the next `amount` items of work, and return the first one's index."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        array = context.make_array(counter)(context, builder, values[0])
-        return builder.atomic_rmw("add", array.data, values[1], "monotonic")
+        claimed = slot(context, builder, values[0], CLAIMED)
+        return builder.atomic_rmw("add", claimed, values[1], "monotonic")
 
-    return types.int64(counter, types.int64), emit
+    return types.int64(work, types.int64), emit
+
+
+@intrinsic
+def _free_latest(_: Any, work: Any) -> Any:
+    """Each buffer starts with the address of the one before it."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        latest = slot(context, builder, values[0], BUFFERS)
+        address = builder.inttoptr(builder.load(latest), latest.type)
+        builder.store(builder.load(address), latest)
+        libc(builder, "free", ir.VoidType(), builder.bitcast(address, cgutils.voidptr_t))
+
+    return types.none(work), emit
+
+
+@Kernel
+def _free_buffers(work: Work) -> None:
+    while work[BUFFERS]:
+        _free_latest(work)
 
 
 class _FirstCompilation(event.Listener):

@@ -3,17 +3,16 @@
 `sweep` does it all. `plan_cells`, `run_cell` and `rows_csv` are its parts, for other schedulers.
 """
 
-from .cells import Cell, SceneSource, plan_cells
+from .cells import Cell, SceneSource, plan_cells, sweepable
 from .driver import run_cells, sweep
-from .rows import FIGURES, Row, rows_csv, run_cell
-from .settings import parse_value, sweepable
+from .rows import Row, figures, follow_cell, rows_csv, run_cell
 
 __all__ = [
-    "FIGURES",
     "Cell",
     "Row",
     "SceneSource",
-    "parse_value",
+    "figures",
+    "follow_cell",
     "plan_cells",
     "rows_csv",
     "run_cell",

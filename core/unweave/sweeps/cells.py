@@ -14,15 +14,25 @@ import numpy as np
 
 from .. import limits
 from ..errors import InputError
-from ..plan import check_whole_number
-from ..presets import PRESETS, resolve
-from ..recipes import Recipe
-from ..recording import check_recording
+from ..io.recording import check_recording
+from ..pipeline.checks import check_seed, check_sources
+from ..pipeline.kinds import code_digest
+from ..pipeline.recipe import Recipe
 from ..scenes import Clips, Room, Scene, load_scene, simulate
-from .settings import ROOM_SETTINGS, RUN_SETTINGS, as_tuple, change_recipe, change_room
+from ..scenes.room import ROOM_SETTINGS
+from ..settings import Choice, Method, plain, titles
 
 SceneSource = Scene | Room | str | os.PathLike[str]
 Grid = Mapping[str, Iterable[Any]]
+
+_RUN_SETTINGS = {"recipe": "Preset", "seed": "Seed"}
+
+
+def sweepable(recipe: Recipe, simulated: bool = False) -> dict[str, str]:
+    """The title of each setting that can be swept, by its name. Those of one stage come last."""
+    room = {name: Room.titles()[field] for name, field in ROOM_SETTINGS.items() if simulated}
+    every = _RUN_SETTINGS | titles(recipe) | room
+    return dict(sorted(every.items(), key=lambda item: item[0].startswith("stage")))
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +54,8 @@ class Cell:
 
     settings: dict[str, Any]  # the swept values, by name
     _subject: _Subject = field(repr=False)
-    _fixed: dict[str, Any] = field(repr=False)  # recipe, lags and seed, unless they are swept
+    _base: Method = field(repr=False)  # with the swept preset or recipe file, if any
+    _fixed: dict[str, Any] = field(repr=False)  # the settings for all cells
     key: str = ""  # the same wherever the audio, the recipe and the values are the same
 
     @property
@@ -55,6 +66,12 @@ class Cell:
     def n_sources(self) -> int:
         return self._subject.sources
 
+    @property
+    def method(self) -> Method:
+        """The preset or recipe with the cell's settings. Raises `InputError`."""
+        others, settings = _RUN_SETTINGS | ROOM_SETTINGS, self._fixed | self.settings
+        return Method.of(self._base, **{n: v for n, v in settings.items() if n not in others})
+
     def prepare(self) -> tuple[Scene, Recipe, int]:
         """The scene, recipe and seed to run. This simulates a room, or reads a folder."""
         source, room = self._subject.source, self._room()
@@ -63,40 +80,36 @@ class Cell:
         else:
             scene = load_scene(source) if isinstance(source, Path) else source  # type: ignore[assignment]
         channels = len(check_recording(scene.mixture, scene.rate).used)
-        return scene, self._recipe(channels), self._seed()
+        return scene, self.method.recipe(self.n_sources, channels), self._seed()
 
     def _room(self) -> Room | None:
-        changes = {name: value for name, value in self.settings.items() if name in ROOM_SETTINGS}
-        return self._subject.room and change_room(self._subject.room, changes)
+        settings = (self._fixed | self.settings).items()
+        changes = {ROOM_SETTINGS[name]: value for name, value in settings if name in ROOM_SETTINGS}
+        return self._subject.room and self._subject.room.change(**changes)
 
     def _seed(self) -> int:
-        seed = (self._fixed | self.settings)["seed"]
-        return check_whole_number(seed, 0, 2**32 - 1, "The seed", "seed")
-
-    def _recipe(self, channels: int) -> Recipe:
-        others = RUN_SETTINGS | ROOM_SETTINGS
-        changes = {name: value for name, value in self.settings.items() if name not in others}
-        recipe, lags = (self._fixed | self.settings)["recipe"], self._fixed["lags"]
-        if "lags" in changes and isinstance(recipe, str) and recipe in PRESETS:
-            lags = as_tuple(changes.pop("lags"))
-        return change_recipe(resolve(recipe, lags, self.n_sources, channels), changes)
+        return check_seed((self._fixed | self.settings)["seed"])
 
     def _describe(self) -> str:
         """All that decides the result besides the scene's audio. Raises `InputError`."""
         room = self._room()
-        recipe = self._recipe(room.microphones if room else self._subject.channels)
-        return f"{recipe.model_dump_json()} {self._seed()} {self.n_sources}"
+        channels = room.microphones if room else self._subject.channels
+        recipe = self.method.recipe(self.n_sources, channels)
+        code = "".join(code_digest(type(stage)) for stage in recipe.stages)
+        fixed = [f" {name}={self._fixed[name]}" for name in ROOM_SETTINGS if name in self._fixed]
+        return f"{recipe.model_dump_json()} {self._seed()} {self.n_sources}{code}{''.join(fixed)}"
 
 
 def plan_cells(
     scenes: SceneSource | Iterable[SceneSource],
     grid: Grid,
-    recipe: Recipe | str | os.PathLike[str] = "default",
+    recipe: Choice = "default",
     *,
     lags: Sequence[int] | None = None,
     seed: int = 0,
     n_sources: int | None = None,
     clips: Clips | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> list[Cell]:
     """The cells, scene by scene, with the last setting changing fastest. Arguments as for `sweep`.
 
@@ -105,11 +118,11 @@ def plan_cells(
     """
     given = [scenes] if isinstance(scenes, Scene | Room | str | os.PathLike) else _take(scenes)
     axes = _axes(grid, len(given))
-    if not isinstance(recipe, str) or recipe not in PRESETS:
-        recipe = resolve(recipe, lags, 1, 2)  # a file is read once, here
-    fixed = {"recipe": recipe, "lags": lags, "seed": seed}
+    base = Method.of(recipe)
+    bases = {choice: base.choose(choice) for choice in axes.get("recipe", ())}
+    fixed = {"seed": seed, **({} if lags is None else {"lags": lags}), **(settings or {})}
     subjects = _named([_subject(scene, n_sources, clips) for scene in given])
-    for name, subject in product(axes.keys() & ROOM_SETTINGS.keys(), subjects):
+    for name, subject in product((axes | fixed).keys() & ROOM_SETTINGS.keys(), subjects):
         if not subject.room:
             raise InputError(
                 f"'{subject.name}' is not a simulated room, so its {name} cannot change. Sweep "
@@ -117,7 +130,10 @@ def plan_cells(
                 "grid",
             )
     points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-    return _checked([Cell(point, subject, fixed) for subject in subjects for point in points])
+    chosen = [(point, bases.get(point.get("recipe"), base)) for point in points]
+    return _checked(
+        [Cell(point, each, start, fixed) for each in subjects for point, start in chosen]
+    )
 
 
 def _take(items: Iterable[Any]) -> list[Any]:
@@ -140,7 +156,7 @@ def _axes(grid: Grid, scenes: int) -> dict[str, list[Any]]:
 
 def _values(name: str, given: Iterable[Any]) -> list[Any]:
     listed = isinstance(given, Iterable) and not isinstance(given, str)
-    values = [_plain(value) for value in _take(given)] if listed else []
+    values = [_value(value) for value in _take(given)] if listed else []
     if not values:
         raise InputError(f"{name} has no values to sweep. Give a list of them.", "grid")
     if len(set(map(repr, values))) < len(values):
@@ -148,15 +164,10 @@ def _values(name: str, given: Iterable[Any]) -> list[Any]:
     return values
 
 
-def _plain(value: Any) -> Any:
-    """Python's own numbers, strings and tuples, which compare and print predictably."""
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, list | tuple | range):
-        return tuple(map(_plain, _take(value)))
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if not isinstance(value, str | int | float | None):
+def _value(given: Any) -> Any:
+    value = os.fspath(given) if isinstance(given, os.PathLike) else plain(given)
+    parts = value if isinstance(value, tuple) else (value,)
+    if not all(isinstance(part, str | int | float | None) for part in parts):
         raise InputError(
             f"{value!r:.40} cannot be swept. Give numbers, names or lists of numbers.", "grid"
         )
@@ -180,8 +191,7 @@ def _subject(given: SceneSource, n_sources: int | None, clips: Clips | None) -> 
         raise InputError(
             f"'{name}' has no references to count. Give the number of sources.", "n_sources"
         )
-    asked = known if n_sources is None else n_sources
-    sources = check_whole_number(asked, 1, limits.MAX_SOURCES, "The source count", "n_sources")
+    sources = check_sources(known if n_sources is None else n_sources)
     if room:
         own = [clips[talker.voice] for talker in room.talkers if clips and talker.voice in clips]
         parts += [room.model_dump_json(), *(part for clip in own for part in clip)]

@@ -8,9 +8,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..files import FilePath, replacing
-from ..recipes import Recipe
-from ..runs import compile_kernels
+from ..io.files import FilePath, replacing
+from ..separation import compile_kernels
+from ..settings import Choice
 from .cells import Cell, Grid, SceneSource, plan_cells
 from .rows import Row, finished_rows, rows_csv, run_cell
 
@@ -20,7 +20,7 @@ _IN_FLIGHT = 512  # cells handed to an executor at a time, since each may carry 
 def sweep(
     scenes: SceneSource | Iterable[SceneSource],
     grid: Grid,
-    recipe: Recipe | FilePath = "default",
+    recipe: Choice = "default",
     *,
     out: FilePath | None = None,
     executor: Executor | None = None,
@@ -32,7 +32,8 @@ def sweep(
     A scene is a `Scene`, a `Room` or a folder. `grid` maps one or two settings to their values.
     The CSV file `out` is updated as cells finish, and a second call runs only the cells that are
     missing from it or failed. Without an `executor`, cells run here in turn, each on all cores.
-    The options are `lags`, `seed`, `n_sources` (by default one per reference) and a room's `clips`.
+    The options are `lags`, `seed`, other `settings` for all cells, `n_sources` (by default one per
+    reference) and a room's `clips`.
 
     >>> rows = sweep(Room.around(), {"rt60": [0.2, 0.4], "lags": [(2,), (2, 4)]}, out="lags.csv")
     >>> max(rows, key=lambda row: row.sdr).settings

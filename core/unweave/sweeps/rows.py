@@ -2,53 +2,56 @@
 
 import csv
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
-from ..cache import StageCache
 from ..errors import InputError
-from ..files import check_file
-from ..results import Result
-from ..runs import compile_kernels, separate
-from ..tables import to_csv
+from ..io.files import check_file
+from ..io.tables import to_csv
+from ..metrics import MEASURES, mean
+from ..pipeline.cache import StageCache
+from ..pipeline.result import Result, Step
+from ..separation import compile_kernels, run
 from .cells import Cell
 
-FIGURES = ("sdr", "sdri", "sir", "sar", "log_likelihood", "j", "seconds")
+
+def figures() -> dict[str, str]:
+    """The heading of each figure in a row, by its name."""
+    scores = {name: measure.heading for name, measure in MEASURES.items()}
+    first = {"sdr": scores["sdr"], "sdri": "SDR improvement (dB)"}
+    return first | scores | {"log_likelihood": "Log-likelihood", "j": "J(D)", "seconds": "Time (s)"}
 
 
 @dataclass(frozen=True)
 class Row:
-    """What one cell gave. A figure that does not apply is None, as are all of a failed cell."""
+    """What one cell gave. Each of `figures()` is an attribute, and None if it does not apply.
+
+    Scores are means over the sources. The log-likelihood and J are the last that were reported.
+    """
 
     scene: str
     settings: dict[str, Any]
     key: str  # the cell's
-    sdr: float | None = None  # this and the next three in dB, as means over the sources
-    sdri: float | None = None
-    sir: float | None = None
-    sar: float | None = None
-    log_likelihood: float | None = None  # the last that a stage reported
-    j: float | None = None  # likewise
-    seconds: float | None = None
+    figures: dict[str, float | None] = field(default_factory=dict)
     error: str = ""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in figures():
+            raise AttributeError(f"A row has no figure {name!r}.")
+        return self.figures.get(name)
 
     @classmethod
     def of(cls, cell: Cell, result: Result) -> Self:
-        scores = result.scores
-        return cls(
-            *_identity(cell),
-            sdr=_mean(scores.sdr if scores else None),
-            sdri=_mean(result.sdr_improvement),
-            sir=_mean(scores.sir if scores else None),
-            sar=_mean(scores.sar if scores else None),
-            log_likelihood=_last(step.log_likelihood for step in result.steps),
-            j=_last(step.j for step in result.steps),
-            seconds=result.seconds,
-        )
+        scores = result.scores.figures if result.scores else {}
+        values = {name: mean(each) for name, each in scores.items()} | {
+            "sdri": mean(result.sdr_improvement),
+            "log_likelihood": _last(step.log_likelihood for step in result.steps),
+            "j": _last(step.j for step in result.steps),
+            "seconds": result.seconds,
+        }
+        return cls(*_identity(cell), {name: values.get(name) for name in figures()})
 
     @classmethod
     def failed(cls, cell: Cell, error: BaseException) -> Self:
@@ -56,18 +59,25 @@ class Row:
         return cls(*_identity(cell), error=f"{kind}{error}")
 
 
+def follow_cell(cell: Cell, cache: StageCache | None = None) -> Iterator[Step | Row]:
+    """A cell's steps, and last its row: for a scheduler that may stop between any two."""
+    try:
+        scene, recipe, seed = cell.prepare()
+        compile_kernels()
+        options: dict[str, Any] = {"seed": seed, "references": scene.references, "cache": cache}
+        separation = run(scene.mixture, scene.rate, cell.n_sources, recipe, **options)
+        yield from separation
+        yield Row.of(cell, separation.result())
+    except Exception as error:
+        yield Row.failed(cell, error)
+
+
 def run_cell(cell: Cell, cache: StageCache | None = None) -> Row:
     """Separate and score. A failure becomes the row's `error`.
 
     A `cache` reuses the stages that cells have in common; `seconds` then leaves them out.
     """
-    try:
-        scene, recipe, seed = cell.prepare()
-        compile_kernels()
-        options = {"seed": seed, "references": scene.references, "cache": cache}
-        return Row.of(cell, separate(scene.mixture, scene.rate, cell.n_sources, recipe, **options))
-    except Exception as error:
-        return Row.failed(cell, error)
+    return next(each for each in follow_cell(cell, cache) if isinstance(each, Row))
 
 
 def rows_csv(rows: Sequence[Row], settings: Iterable[str] | None = None) -> str:
@@ -85,7 +95,8 @@ def finished_rows(path: str | os.PathLike[str], cells: Sequence[Cell]) -> dict[s
     try:
         with Path(path).open(newline="", encoding="utf-8-sig") as file:
             reader = csv.DictReader(file, strict=True)
-            if reader.fieldnames not in (None, _header(cells[0].settings)):
+            columns, names = set(reader.fieldnames or ()), cells[0].settings
+            if columns and not {"error", "cell", *names} <= columns <= {*_header(names)}:
                 raise ValueError("other columns")
             rows = [_parse(line, by_key[line["cell"]]) for line in reader]
     except (ValueError, KeyError, csv.Error):
@@ -101,24 +112,21 @@ def _identity(cell: Cell) -> tuple[str, dict[str, Any], str]:
     return cell.scene_name, dict(cell.settings), cell.key
 
 
-def _mean(values: np.ndarray | None) -> float | None:
-    return None if values is None or np.isnan(values).all() else float(np.nanmean(values))
-
-
 def _last(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return float(known[-1]) if known else None
 
 
 def _header(names: Iterable[str]) -> list[str]:
-    return ["scene", *names, *FIGURES, "error", "cell"]
+    return ["scene", *names, *figures(), "error", "cell"]
 
 
 def _fields(row: Row, names: list[str]) -> list[object]:
-    figures = (getattr(row, figure) for figure in FIGURES)
-    return [row.scene, *(row.settings[name] for name in names), *figures, row.error, row.key]
+    values = (getattr(row, figure) for figure in figures())
+    return [row.scene, *(row.settings[name] for name in names), *values, row.error, row.key]
 
 
 def _parse(line: dict[str, str], cell: Cell) -> Row:
-    figures = {name: float(line[name]) if line[name] else None for name in FIGURES}
-    return Row(cell.scene_name, dict(cell.settings), cell.key, **figures, error=line["error"])
+    """A file from before a measure was added lacks its column."""
+    values = {name: float(line[name]) if line.get(name) else None for name in figures()}
+    return Row(*_identity(cell), values, line["error"])

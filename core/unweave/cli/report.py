@@ -1,0 +1,70 @@
+"""What commands show: results on standard output, and everything else on standard error."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tqdm import tqdm
+
+from ..metrics import MEASURES, show
+
+if TYPE_CHECKING:
+    from ..pipeline.result import Result, Step
+    from ..pipeline.run import Run
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def tell_compiling() -> None:
+    tell("Compiling the kernels. This happens only once.")
+
+
+def follow(run: Run, quiet: bool) -> Result:
+    """Finish a run, with a progress bar that shows the stage and its figures."""
+    layout = "{desc:<14} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+    with tqdm(total=run.total, bar_format=layout, disable=quiet) as bar:
+        for step in run:
+            bar.total = step.total
+            bar.set_description_str(step.stage, refresh=False)
+            bar.set_postfix_str(_figures(step), refresh=False)
+            bar.update()
+    return run.result()
+
+
+def score_table(result: Result, tracks: Sequence[Path], references: Sequence[Path]) -> str:
+    """Each track's scores. A reference that is silent or left over gets n/a."""
+    scores, gains = result.scores, result.sdr_improvement
+    assert scores is not None and gains is not None
+    columns = {"SDR": ("dB", scores.sdr), "SDRi": ("dB", gains)}
+    columns |= {m.title: (m.unit, scores.figures[name]) for name, m in MEASURES.items()}
+    rows = [["Source", *columns, "Reference"]]
+    for n, (track, match) in enumerate(zip(tracks, scores.match, strict=True)):
+        cells = (show(values[n], unit) for unit, values in columns.values())
+        rows.append([track.name, *cells, _name(references, match)])
+    rows.append(["Mean (dB)", *(show(v, unit) for unit, v in columns.values()), ""])
+    unmatched = (n for n in range(len(references)) if n not in scores.match)
+    rows += [["(none)", *["n/a"] * len(columns), _name(references, n)] for n in unmatched]
+    layout = "{:<13}" + " {:>6}" * len(columns) + "  {}"
+    return "\n".join(layout.format(*row).rstrip() for row in rows)
+
+
+def listing(entries: Iterable[tuple[str, str]]) -> str:
+    return "\n".join(f"{name:<20} {text}" for name, text in entries)
+
+
+def _name(references: Sequence[Path], index: int) -> str:
+    return str(references[index]).encode(errors="replace").decode() if index >= 0 else "n/a"
+
+
+def _figures(step: Step) -> str:
+    figures = (
+        ("log-likelihood {:.3f}", step.log_likelihood),
+        ("J {:.3f}", step.j),
+        ("SDR {} dB", None if step.sdr is None else show(step.sdr)),
+    )
+    return ", ".join(text.format(value) for text, value in figures if value is not None)

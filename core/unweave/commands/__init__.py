@@ -1,1 +1,0 @@
-"""The subcommands of `unweave`. Each has a `main` that takes the parsed options."""

@@ -1,0 +1,1 @@
+"""The methods. Each owns its stages, and `presets` puts them together."""

@@ -1,0 +1,51 @@
+"""The stage that clusters every bin again, from what the bins around it have found.
+
+Alignment only renames a bin's components. It cannot mend a bin that has split one talker in two
+and merged two others, but the consensus of the aligned bins can.
+"""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from ...pipeline.model import Model
+from ...pipeline.problem import Problem
+from ...pipeline.recipe import OPTIONAL
+from ...pipeline.stage import FitStage, Progress
+from ...simd.memory import padded
+from ..alignment.harmonics import overtones
+from ..alignment.similarity import activity
+from .model import FcaModel
+from .powers import Pooling, average
+
+
+class Reseed(FitStage):
+    """Start FCA afresh in every bin, from who is heard when in nearby bins and overtones."""
+
+    kind = "reseed"
+    role = "align"
+    uses = OPTIONAL
+
+    width_hz: float = Field(
+        default=150.0,
+        ge=0,
+        le=1000,
+        title="Width (Hz)",
+        description="Each bin starts from the consensus of the bins within this distance.",
+    )
+    rounds: int = Field(
+        default=5,
+        ge=1,
+        le=100,
+        title="Clustering rounds",
+        description="How long each bin then follows its own evidence.",
+    )
+
+    def run(self, problem: Problem, model: Model) -> Iterator[Progress]:
+        ratios = activity(model.energies(), "power-ratio")
+        nearby = padded(ratios)
+        average(nearby, Pooling(triangle=self.width_hz / problem.bin_hz), problem.bins)
+        above = overtones(problem.bins, problem.bin_hz) @ ratios.reshape(-1, problem.bins).T
+        votes = (nearby[..., : problem.bins] + 0.5 * above.T.reshape(ratios.shape)) ** 2
+        guess = votes / votes.sum(axis=0)
+        yield Progress(0, FcaModel.clustered(problem, guess, self.rounds, model.noise).itself)

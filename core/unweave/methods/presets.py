@@ -1,0 +1,133 @@
+"""The named recipes: the two papers' methods, the baselines and Unweave's own."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..pipeline.recipe import Recipe
+from ..stages import Baseline, Fca, Fdica, Manifold, Reseed, Sawada, Stage
+from .fca.estimator import Update
+
+Lags = tuple[int, ...]
+ANNEALED = Manifold(mu=4, widths=(800, 320, 130, 50), harmonics=1, iterations=20)
+HARMONIC = Manifold(mu=6, widths=(800, 200, 50), harmonics=1, iterations=10)
+
+
+def _furunaga(
+    growing: Update, final: Update, lags: Lags | None, sources: int, channels: int
+) -> Recipe:
+    """The three steps of the paper's Fig. 3, with the alignment that it leaves out."""
+    lags = (2, 4) if lags is None else lags
+    added = [Fca(lags=lags[: i + 1], update=growing, share=4) for i in range(len(lags))]
+    last = Fca(lags=lags, update=final, share=4, iterations=240)
+    return Recipe(stages=(Fca(), Sawada(), *added, last), window="sine")
+
+
+def _poster(*stages: Stage) -> Recipe:
+    return Recipe(stages=stages, window_ms=192, hop_ms=96, window="sine")
+
+
+def _own(*stages: Stage, components: int, excerpt_seconds: float) -> Recipe:
+    components = max(components, 2)
+    limits = {"band_hz": 8000, "excerpt_seconds": excerpt_seconds, "components": components}
+    return Recipe(stages=stages, window_ms=192, hop_ms=48).replace(**limits)
+
+
+def _default(lags: Lags | None, sources: int, channels: int) -> Recipe:
+    """Settle who is who on cheap models, aligning after each, and only then fit every lag."""
+    components = min(channels, max(sources + 1, 4), 8)
+    if lags is None:
+        lags = (1, 2, 3) if components <= 2 else (1, 2)
+    early = Fca(lags=lags[:2], update="mu", iterations=20, smooth_hz=14)
+    if components > 2:  # more channels tell sources apart with less work
+        early = early.replace(lags=lags[:1], iterations=12)
+    return _own(
+        Fca(iterations=20),
+        HARMONIC,
+        Reseed(),
+        Fca(iterations=10),
+        HARMONIC,
+        early,
+        HARMONIC,
+        early,
+        HARMONIC,
+        early.replace(lags=lags, iterations=3 * early.iterations, smooth_hz=20),
+        components=components,
+        excerpt_seconds=24,
+    )
+
+
+def _fast(lags: Lags | None, sources: int, channels: int) -> Recipe:
+    components = min(channels, max(sources, 3), 6)
+    if lags is None:
+        lags = (1, 2) if components <= 2 else (1,)
+    fit = Fca(lags=lags, update="mu", iterations=12, smooth_hz=18)
+    return _own(
+        Fca(iterations=15),
+        HARMONIC,
+        fit,
+        HARMONIC,
+        fit,
+        components=components,
+        excerpt_seconds=16,
+    )
+
+
+class Preset(NamedTuple):
+    summary: str
+    recipe: Recipe | Callable[[Lags | None, int, int], Recipe]  # or from lags, sources, channels
+
+    @property
+    def takes_lags(self) -> bool:
+        return callable(self.recipe)
+
+
+PRESETS = {
+    "default": Preset("The best separation, for any number of microphones.", _default),
+    "fast": Preset("Most of the default's quality in a fraction of its time.", _fast),
+    "fca": Preset(
+        "Single-frame FCA, then Sawada's alignment.",
+        Recipe(stages=(Fca(), Sawada()), window="sine"),
+    ),
+    "mffcao": Preset("The earlier multi-frame FCA.", partial(_furunaga, "mffcao", "mffcao")),
+    "em-em": Preset("Furunaga's mfFCAa, by EM throughout.", partial(_furunaga, "em", "em")),
+    "em-mu": Preset(
+        "Furunaga's mfFCAa: EM adds the lags, MU ends.", partial(_furunaga, "em", "mu")
+    ),
+    "mffcao-em": Preset("mfFCAo adds the lags, EM ends.", partial(_furunaga, "mffcao", "em")),
+    "mffcao-mu": Preset("mfFCAo adds the lags, MU ends.", partial(_furunaga, "mffcao", "mu")),
+    "fdica-sawada": Preset(
+        "SU-FDICA, then Sawada's centroids.", _poster(Fdica(), Sawada(neighbours=False))
+    ),
+    "fdica-manifold": Preset("Emura's poster: SU-FDICA, then J(D).", _poster(Fdica(), Manifold())),
+    "fdica-weighted": Preset(
+        "The poster's method, with J weighted to nearby bins and overtones.",
+        _poster(Fdica(), ANNEALED),
+    ),
+    "auxiva": Preset("AuxIVA from pyroomacoustics.", _poster(Baseline(method="auxiva"))),
+    "ilrma": Preset("ILRMA from pyroomacoustics.", _poster(Baseline(method="ilrma"))),
+}
+
+
+def preset(
+    name: str, *, lags: Sequence[int] | None = None, n_sources: int = 3, n_channels: int = 2
+) -> Recipe:
+    """The recipe called `name`. Only `default` and `fast` depend on the two counts.
+
+    >>> preset("em-mu", lags=(2, 4, 6)).stages[-1].label
+    'MU {0,2,4,6}'
+    """
+    if name not in PRESETS:
+        raise InputError(
+            f"There is no preset {name!r}. Use one of: {', '.join(PRESETS)}.", "recipe"
+        )
+    recipe = PRESETS[name].recipe
+    if callable(recipe):
+        return recipe(
+            None if lags is None else Fca().replace(lags=lags).lags, n_sources, n_channels
+        )
+    if lags is not None:
+        others = ", ".join(other for other, entry in PRESETS.items() if entry.takes_lags)
+        raise InputError(f"{name} has no lags. Leave them out, or use one of: {others}.", "lags")
+    return recipe

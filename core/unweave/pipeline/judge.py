@@ -1,0 +1,52 @@
+"""Scoring a run. Only this module sees the references, so that nothing else can use them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..io.recording import Recording
+from ..metrics import Scorer, Scores
+from .alignment import true_sources
+from .analysis import Analysis
+from .excerpt import Excerpt
+from .model import Model
+
+Verdict = tuple[np.ndarray, np.ndarray]  # each source's SDR, and the index of its reference
+
+
+class Judge:
+    """`references` are (R, samples), as `check_references` gives them."""
+
+    def __init__(self, references: np.ndarray, recording: Recording) -> None:
+        self.references, self._recording = references, recording
+        self._scorers: dict[Excerpt, Scorer] = {}
+
+    def of_preview(self, spectra: np.ndarray, analysis: Analysis) -> Verdict:
+        """For what the stages hear, at microphone 1: (talkers, frames, bins)."""
+        excerpt = analysis.excerpt
+        if not excerpt.whole and excerpt not in self._scorers:
+            self._scorers[excerpt] = Scorer(excerpt.cut(self.references))
+        scorer = self._scorer if excerpt.whole else self._scorers[excerpt]
+        return scorer.sdr(analysis.plan.stft.inverse(spectra, excerpt.samples))
+
+    def of_audio(self, audio: np.ndarray) -> Verdict:
+        return self._scorer.sdr(audio[..., self._recording.used[0]])
+
+    def scores(self, audio: np.ndarray) -> tuple[Scores, np.ndarray]:
+        """Every measure, and the unprocessed mixture's SDR against each source's reference."""
+        scores = self._scorer.scores(audio[..., self._recording.used[0]])
+        unprocessed = self._scorer.mixture_sdr(self._recording.samples[:, 0])
+        return scores, np.where(scores.match >= 0, unprocessed[scores.match], np.nan)
+
+    def truth(self, model: Model, analysis: Analysis) -> np.ndarray | None:
+        """Which reference each talker of each bin is closest to, if there is one for each."""
+        if len(self.references) != model.talkers:
+            return None
+        references = analysis.excerpt.cut(self.references)
+        peaks = np.abs(references).max(axis=1, keepdims=True)
+        spectra = analysis.plan.stft.forward(references / np.where(peaks > 0, peaks, 1))
+        return true_sources(model.preview(), spectra[..., : analysis.problem.bins])
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.references, self._recording.rate)

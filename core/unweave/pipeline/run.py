@@ -1,0 +1,152 @@
+"""The one loop that executes a recipe. The app, the command line and sweeps all consume it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+from . import blas
+from .alignment import Alignment
+from .cache import FinishedStage, StageCache
+from .conclusion import conclude
+from .legs import Separation
+from .playhead import Playhead
+from .result import Result, Step
+from .state import Leg, Report, State
+
+
+class _Place(NamedTuple):
+    """The leg that a run is in. It is replaced as a whole, so Ctrl-C cannot leave half of one."""
+
+    legs: list[Leg]  # this one and those to come
+    first: int  # the index of its first step
+    playhead: Playhead
+    reused: FinishedStage | None
+
+
+class Run:
+    """A separation in progress: an iterator of `Step`s that computes only when advanced.
+
+    Make one with `run`. Use it from one thread at a time. After Ctrl-C it goes on where it was.
+    """
+
+    def __init__(self, separation: Separation, cache: StageCache | None = None) -> None:
+        self.recipe = separation.plan.recipe
+        self.notices = separation.recording.notices
+        self.steps: list[Step] = []
+        self._separation, self._cache = separation, cache
+        self._closed = False
+        self._seconds = self._started = 0.0
+        self._end: State | None = None
+        self._place = self._enter(separation.legs(), State(separation.recording))
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Step:
+        with self._working():
+            step = None if self._closed else self._upcoming()
+        if step is None:
+            raise StopIteration
+        self.steps.append(step)
+        return step
+
+    @property
+    def total(self) -> int:
+        """How many steps it is expected to take."""
+        return len(self.steps) if self._end else self._total(len(self.steps))
+
+    def close(self) -> None:
+        """Stop early. `snapshot` still works."""
+        self._closed = True
+        self._place.playhead.close()
+
+    def result(self) -> Result:
+        """Take the remaining steps, and return the separated sources."""
+        for _ in self:
+            pass
+        return self.snapshot()
+
+    def snapshot(self) -> Result:
+        """The result as it stands after the latest step. The run can go on afterwards.
+
+        An unfinished run has only what its stages heard: the recipe's band and, of a long
+        recording, the excerpt with silence in between.
+        """
+        with self._working():
+            if not self.steps and (first := self._upcoming()):
+                self.steps.append(first)
+            state = self._state()
+            if len(self.steps) == self.total:
+                self._upcoming()  # only a stage knows whether it has ended
+            total = self.total if self._end else self._total(len(self.steps) + 1)
+            steps = (*self.steps[:-1], replace(self.steps[-1], total=total))
+            result = conclude(self._separation, self._end or state, steps)
+        return replace(result, seconds=self._seconds)
+
+    def alignments(self) -> tuple[Alignment, ...]:
+        """What the alignment stages have done so far. Much cheaper than a `snapshot`."""
+        with self._working():
+            return self._state().alignments
+
+    def _state(self) -> State:
+        _, first, playhead, reused = self._place
+        taken = len(self.steps) - first
+        if reused and taken == len(reused.steps):
+            return reused.state
+        return self._end or playhead.state(taken)
+
+    def _upcoming(self) -> Step | None:
+        """The step after `steps`; the same one however often it is asked for."""
+        while not self._end:
+            legs, first, playhead, reused = self._place
+            taken = len(self.steps) - first
+            if reused and taken < len(reused.steps):
+                total = self._total(len(self.steps) + 1)
+                return replace(reused.steps[taken], total=total, seconds=self._elapsed, reused=True)
+            if not reused and (report := playhead.report(taken + 1)):
+                return self._step(legs[0], report)
+            state = reused.state if reused else playhead.end
+            assert state
+            if self._cache and legs[0].key and not reused:
+                self._cache.put(legs[0].key(), FinishedStage(state, tuple(self.steps[first:])))
+            if legs[1:]:
+                self._place = self._enter(legs[1:], state)
+            else:
+                self._end = state
+        return None
+
+    def _enter(self, legs: list[Leg], state: State) -> _Place:
+        reused = self._cache.get(legs[0].key()) if self._cache and legs[0].key else None
+        return _Place(legs, len(self.steps), Playhead(legs[0], state), reused)
+
+    def _total(self, least: int) -> int:
+        """With at least this many steps to the end of the present leg."""
+        (leg, *later), first, _, reused = self._place
+        expected = len(reused.steps) if reused else leg.steps
+        return max(first + expected, least) + sum(each.steps for each in later)
+
+    def _step(self, leg: Leg, report: Report) -> Step:
+        label, segment = f"{leg.label} {report.detail}".strip(), 0
+        if self.steps:
+            last = self.steps[-1]
+            same = (last.stage, last.stage_index) == (label, leg.stage_index)
+            segment = last.segment + (not same or last.iteration >= report.iteration)
+        index = len(self.steps)
+        place = (index, self._total(index + 1), label, leg.stage_index, report.iteration, segment)
+        sdr = report.verdict[0] if report.verdict else None
+        return Step(*place, report.log_likelihood, report.j, sdr, self._elapsed)
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        self._started = time.perf_counter()
+        with blas.single_threaded():
+            try:
+                yield
+            finally:
+                self._seconds += time.perf_counter() - self._started
+
+    @property
+    def _elapsed(self) -> float:
+        return self._seconds + time.perf_counter() - self._started

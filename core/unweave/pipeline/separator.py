@@ -1,0 +1,80 @@
+"""A fit that can be used again, on more audio of the same scene."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..audio import resample
+from ..io.recording import Recording, check_more, check_references
+from .checks import check_output
+from .judge import Judge
+from .legs import Separation
+from .model import Fit
+from .plan import Plan
+from .recipe import Recipe
+from .synthesis import Widen
+
+if TYPE_CHECKING:
+    from .result import Result
+
+
+@dataclass(frozen=True, eq=False)
+class Separator:
+    """Who sounds how at the microphones, as a run has learnt it."""
+
+    fit: Fit = field(repr=False)
+    recipe: Recipe = field(repr=False)
+    seed: int
+    rate: int
+    used: tuple[int, ...]  # this and the next as in `Recording`
+    restore: np.ndarray = field(repr=False)
+    widen: Widen = field(repr=False)
+
+    def transform(
+        self,
+        audio: ArrayLike,
+        rate: int,
+        *,
+        references: np.ndarray | Sequence[ArrayLike] | None = None,
+        reference_rate: int | Sequence[int] | None = None,
+    ) -> "Result":
+        """Separate audio (samples, channels) in which talkers and microphones are where they were.
+
+        The sources keep their order. The audio may have any length, level and rate.
+
+        >>> first = separate(mixture[: 6 * rate], rate, n_sources=2)
+        >>> rest = first.separator.transform(mixture[6 * rate :], rate)
+        """
+        from .run import Run  # whose results hold separators
+
+        recording = check_more(audio, rate, self.used, self.restore)
+        check_output(self.fit.talkers, recording)
+        judge = None
+        if references is not None:
+            judge = Judge(check_references(references, recording, reference_rate), recording)
+        heard = self._at_own_rate(recording)
+        plan = Plan(heard, self.recipe, self.fit.talkers, fitted=True)
+        for stage in self.recipe.stages:
+            if stage.role in ("before", "after"):
+                stage.check(plan.sources, plan.channels)
+        inputs = (np.asarray(audio), recording.rate, heard)
+        return Run(Separation(plan, *inputs, self.seed, judge, self.widen, self.fit)).result()
+
+    def _at_own_rate(self, recording: Recording) -> Recording:
+        if recording.rate == self.rate:
+            return recording
+        lost = f"The fit ends at {self.rate / 2:g} Hz, so the sound above that is in no source."
+        spare = -(-recording.rate // self.rate) + 1  # so that rounding loses no sample
+        samples = resample(
+            np.pad(recording.samples, ((0, spare), (0, 0))), recording.rate, self.rate
+        )
+        undo = partial(_resample_back, self.rate, recording.rate, len(recording.samples))
+        return recording.prepared(samples, self.rate, undo, (lost,) * (recording.rate > self.rate))
+
+
+def _resample_back(rate: int, to_rate: int, length: int, image: np.ndarray) -> np.ndarray:
+    return resample(np.ascontiguousarray(image), rate, to_rate)[:length]

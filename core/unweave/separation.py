@@ -1,0 +1,77 @@
+"""The way in: check the input, choose the recipe, and start the run."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .io.recording import check_recording, check_references
+from .methods.fca.extend import to_upper_band
+from .pipeline import blas
+from .pipeline.cache import StageCache
+from .pipeline.checks import check_plan, check_seed, check_sources
+from .pipeline.judge import Judge
+from .pipeline.legs import Separation
+from .pipeline.plan import Plan
+from .pipeline.result import Result
+from .pipeline.run import Run
+from .settings import Choice, Method
+from .simd.threads import compile_all
+
+
+def compile_kernels(on_compile: Callable[[], object] | None = None) -> None:
+    """Get the kernels ready now, and not during the first run.
+
+    They are compiled once per installation; `on_compile` is called when that begins.
+    """
+    compile_all(on_compile)
+
+
+def run(
+    mixture: ArrayLike,
+    rate: int,
+    n_sources: int,
+    recipe: Choice = "default",
+    *,
+    lags: Sequence[int] | None = None,
+    seed: int = 0,
+    references: np.ndarray | Sequence[ArrayLike] | None = None,
+    reference_rate: int | Sequence[int] | None = None,
+    cache: StageCache | None = None,
+) -> Run:
+    """Check the input and return the `Run`, which yields a `Step` per iteration.
+
+    `mixture` is (samples, channels). `recipe` is a preset's name, a JSON file, a `Recipe` or a
+    `Method`, and `lags` replaces its own. `references`, one per source, are scored against but
+    never steer the run; `reference_rate` is their rate if it is not the mixture's. Raises
+    `InputError`.
+
+    >>> steps = run(scene.mixture, scene.rate, n_sources=3, references=scene.references)
+    >>> for step in steps:
+    ...     print(step.stage, step.log_likelihood, step.j, step.sdr)
+    >>> steps.result().images
+    """
+    sources, seed = check_sources(n_sources), check_seed(seed)
+    with blas.single_threaded():
+        recording = check_recording(mixture, rate)
+    method = Method.of(recipe, **({} if lags is None else {"lags": lags}))
+    plan = Plan(recording, method.recipe(sources, len(recording.used)), sources)
+    check_plan(plan, recording)
+    judge = None
+    if references is not None:
+        judge = Judge(check_references(references, recording, reference_rate), recording)
+    inputs = (np.asarray(mixture), recording.rate, recording)
+    return Run(Separation(plan, *inputs, seed, judge, to_upper_band), cache)
+
+
+def separate(
+    mixture: ArrayLike, rate: int, n_sources: int, recipe: Choice = "default", **options: Any
+) -> Result:
+    """Separate `n_sources` sources from a mixture (samples, channels). Arguments as for `run`.
+
+    >>> mixture, rate = soundfile.read("meeting.wav")
+    >>> separate(mixture, rate, n_sources=3).images.shape  # (sources, samples, channels)
+    (3, 48000, 2)
+    """
+    return run(mixture, rate, n_sources, recipe, **options).result()
