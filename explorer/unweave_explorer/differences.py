@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
+from unweave.pipeline.recipe import COMMON
 from unweave.scenes import Room
-from unweave.stages import Manifold
+from unweave.settings import titles, value_of
 
-from .setups import ALIGNMENT, COMMON
 from .visitors import Record
 
 Fact = tuple[Hashable, str, Any]  # among which runs to compare it, its name and its value
@@ -19,7 +19,9 @@ def differences(records: Sequence[Record]) -> list[str]:
 
     What follows from another difference, such as a preset's own window, is left out.
     """
-    facts = [[*_scene_facts(record), *_method_facts(record)] for record in records]
+    changed = dict.fromkeys(name for record in records for name in record.setup.method.settings)
+    tuned = [name for name in changed if name not in ("lags", *COMMON)]
+    facts = [[*_scene_facts(record), *_method_facts(record, tuned)] for record in records]
     seen: dict[Hashable, list[Any]] = defaultdict(list)
     for among, name, value in (fact for own in facts for fact in own):
         if value not in seen[among, name]:
@@ -53,22 +55,19 @@ def _scene_facts(record: Record) -> Iterator[Fact]:
     yield counts, "voices", tuple(talker.voice for talker in room.talkers)
 
 
-def _method_facts(record: Record) -> Iterator[Fact]:
-    setup, recipe = record.setup, record.result.recipe
-    method = (setup.name,)
-    yield "method", "", setup.name
-    yield "method", "seed", setup.seed
-    yield method, "lags", (0, *recipe.lags)
-    yield method, "share", setup.tuning.get("share")
-    if first := next((stage for stage in recipe.stages if isinstance(stage, Manifold)), None):
-        yield from ((method, name, getattr(first, name)) for name in ALIGNMENT)
-    yield from ((method, name, getattr(recipe, name)) for name in COMMON)
-    if setup.stages is not None:
-        kinds = tuple(stage.title for stage in setup.stages)
-        yield method, "stages", kinds
-        for number, stage in enumerate(setup.stages, start=1):
+def _method_facts(record: Record, tuned: Sequence[str]) -> Iterator[Fact]:
+    """`tuned` are the settings for stages that any run has changed."""
+    method, recipe = record.setup.method, record.result.recipe
+    among = (method.name,)
+    yield "method", "", method.name
+    yield "method", "seed", record.setup.seed
+    yield among, "lags", (0, *recipe.lags)
+    yield from ((among, name, value_of(recipe, name)) for name in tuned if name in titles(recipe))
+    yield from ((among, name, getattr(recipe, name)) for name in COMMON)
+    if method.stages is not None:
+        kinds = tuple(stage.title for stage in method.stages)
+        yield among, "stages", kinds
+        for number, stage in enumerate(method.stages, start=1):
             yield from (
-                (kinds, f"stage {number} {name}", value)
-                for name, value in stage
-                if name not in ALIGNMENT
+                (kinds, f"stage {number} {_NAMES.get(name, name)}", value) for name, value in stage
             )

@@ -9,9 +9,8 @@ import panel as pn
 from numpy.typing import ArrayLike
 from panel.io.callbacks import PeriodicCallback
 
-from unweave.recipes import Recipe
-from unweave.recording import check_recording
-from unweave.results import Result
+from unweave import Method, Recipe, Result
+from unweave.io.recording import check_recording
 
 from . import lessons as lesson_files
 from . import palette
@@ -35,7 +34,7 @@ _BORDER = f"1px solid {palette.LINE}"
 class Explorer(pn.viewable.Viewer):
     """The explorer on the demo, or on a `mixture` (samples, channels) of your own.
 
-    `recipe` is a preset's name or a `Recipe`, and `references` holds an array for each source.
+    `recipe` is a preset's name, a `Recipe` or a `Method`. `references` holds an array per source.
     `settings` are those of a link, such as `lags`, `mu` or `seed`. `height` is a CSS length.
 
     >>> explorer = Explorer(mixture, rate, n_sources=3, references=images)
@@ -48,7 +47,7 @@ class Explorer(pn.viewable.Viewer):
         mixture: ArrayLike | None = None,
         rate: int = 0,
         n_sources: int = 2,
-        recipe: Recipe | str = "default",
+        recipe: Method | Recipe | str = "default",
         *,
         references: np.ndarray | Sequence[ArrayLike] | None = None,
         lessons: Sequence[Lesson] | None = None,
@@ -64,7 +63,7 @@ class Explorer(pn.viewable.Viewer):
         if isinstance(recipe, Recipe):
             setup = setup.with_recipe(recipe, channels)
         else:
-            setup = setup.change(preset=recipe)
+            setup = setup.replace(method=Method.of(recipe))
         self.session = Session(setup=setup.change(**settings), uploads=uploads)
         self._ticker = PeriodicCallback(
             callback=self._tick, period=_TICK_MS, background=True, log=False

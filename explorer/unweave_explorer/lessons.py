@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from unweave.errors import InputError
-from unweave.stages import Settings
+from unweave.pipeline.fields import Settings
 
 from .setups import Setup
 

@@ -7,11 +7,10 @@ from typing import Any
 from urllib.parse import urlencode
 
 from unweave.errors import InputError
+from unweave.settings import is_setting
 
-from .setups import TUNABLE, Setup
+from .setups import OWN, Setup
 from .visitors import Record
-
-_NAMES = (*(name for name in Setup.model_fields if name != "tuning"), *TUNABLE)
 
 
 def to_query(setup: Setup) -> str:
@@ -26,7 +25,8 @@ def to_query(setup: Setup) -> str:
 def from_query(query: Mapping[str, str]) -> Setup:
     """Read a link's arguments. Those that are no settings belong to someone else."""
     try:
-        return Setup().change(**{name: _value(query[name]) for name in _NAMES if name in query})
+        names = (name for name in query if name in OWN or is_setting(name))
+        return Setup().change(**{name: _value(query[name]) for name in names})
     except (ValueError, RecursionError) as error:
         raise InputError(f"The link is broken, so the defaults apply. {error}", "link") from None
 
@@ -39,10 +39,13 @@ def _value(text: str) -> Any:
 
 
 def python_code(record: Record) -> str:
-    setup = record.setup
-    recipe = f"unweave.Recipe.from_json({_recipe_json(record)!r})"
-    if setup.is_preset:
-        recipe = repr(setup.preset) + ("" if setup.lags is None else f", lags={setup.lags}")
+    setup, method = record.setup, record.setup.method
+    lags, recipe = (
+        method.settings.get("lags"),
+        f"unweave.Recipe.from_json({_recipe_json(record)!r})",
+    )
+    if method.is_preset:
+        recipe = repr(method.preset) + ("" if lags is None else f", lags={lags}")
     room = record.take.scene.room
     if room and not record.take.uploads.clips:
         fields = room.model_dump(exclude_defaults=True)
@@ -67,18 +70,18 @@ def python_code(record: Record) -> str:
 
 def command(record: Record) -> str:
     """For bash or zsh."""
-    setup = record.setup
+    setup, method = record.setup, record.setup.method
     mixture, references = (
         [f"./{name}" if name.startswith("-") else name for name in names]
         for names in _file_names(record)
     )
     words = ["unweave", "separate", *mixture, "--sources", str(setup.sources), "--out", "separated"]
     words += ["--seed", str(setup.seed)] + ["--reference", *references] * bool(references)
-    if not setup.is_preset:
+    if not method.is_preset:
         return f"{shlex.join(words)} --recipe <(printf %s {shlex.quote(_recipe_json(record))})"
-    if setup.lags is not None:
-        words += ["--lags", ",".join(map(str, setup.lags or (0,)))]
-    return shlex.join([*words, "--recipe", setup.preset])
+    if (lags := method.settings.get("lags")) is not None:
+        words += ["--lags", ",".join(map(str, lags or (0,)))]
+    return shlex.join([*words, "--recipe", method.preset])
 
 
 def _file_names(record: Record) -> tuple[list[str], list[str]]:

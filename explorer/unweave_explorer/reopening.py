@@ -34,4 +34,4 @@ def from_file(content: bytes) -> Record:
         setup = setup.replace(scene="file", n_sources=sources)
         take = Take.of(scene, Uploads.of(scene))
     setup = setup.with_recipe(result.recipe, len(take.used))
-    return Record(setup, take, result, name[:80] or setup.name)
+    return Record(setup, take, result, name[:80] or setup.method.name)

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import param
 
+from unweave import Recipe, Step
 from unweave.errors import InputError
-from unweave.recipes import Recipe
-from unweave.results import Step
 
 from .lessons import Lesson
 from .queue import Job, explain
@@ -124,7 +123,7 @@ class Session(param.Parameterized):
             return
         if not self.take:
             raise InputError("There is nothing to separate yet. Upload a recording.", "mixture")
-        job = Separation(self.setup, self.take, name or self.setup.name)
+        job = Separation(self.setup, self.take, name or self.setup.method.name)
         self._abandon()
         self.job = job
         self.proceed(steps)

@@ -3,28 +3,26 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
+from unweave import PRESETS, Recipe
 from unweave.errors import InputError
-from unweave.presets import PRESETS
 from unweave.scenes import Room, Scene
-from unweave.sweeps import Cell, Row, parse_value, plan_cells
-from unweave.sweeps.settings import as_tuple
+from unweave.settings import parse_value, takes_list
+from unweave.sweeps import Cell, Row, follow_cell, plan_cells
 
 from .queue import Job
 from .setups import Setup
 from .takes import Take
-from .worker import start
+from .worker import STAGES, compile_kernels
 
 MAX_CELLS = 400  # of a sweep in the explorer; `unweave sweep` takes more
 MAX_SCENES = 20
-_SETS = ("lags", "widths")
 
 
-def parse_values(name: str, words: str) -> list[Any]:
-    """Values with commas or spaces between them; sets of lags or widths have semicolons."""
-    sets = name.endswith(_SETS)
+def parse_values(recipe: Recipe, name: str, words: str) -> list[Any]:
+    """Values with commas or spaces between them; lists, such as sets of lags, have semicolons."""
+    sets = takes_list(recipe, name)
     parts = [part for part in re.split(";" if sets else r"[\s,;]", words) if part.strip()]
     if name == "recipe" and not set(parts) <= PRESETS.keys():  # anything else would be a path
         raise InputError(f"Give names of presets: {', '.join(PRESETS)}.", "grid")
@@ -49,15 +47,11 @@ class Sweep(Job):
 
     def open(self, cell: Cell) -> tuple[Setup, Take]:
         """The settings and the scene that repeat a cell."""
-        scene, recipe, seed = cell.prepare()
-        setup, take = self.setup.replace(seed=seed), self.take
-        for name, value in cell.settings.items():  # so that a preset keeps its name, where it can
-            with suppress(InputError):
-                value = as_tuple(value) if name in _SETS else value
-                setup = setup.change(**{"preset" if name == "recipe" else name: value})
-        if scene is not take.scene:
-            setup, take = setup.replace(scene="room", room=scene.room), Take.of(scene, take.uploads)
-        return setup.with_recipe(recipe, len(take.used)), take
+        scene, _, seed = cell.prepare()
+        setup = self.setup.replace(seed=seed, method=cell.method)
+        if scene is self.take.scene:
+            return setup, self.take
+        return setup.replace(scene="room", room=scene.room), Take.of(scene, self.take.uploads)
 
     def _plan(self, count: int) -> list[Cell]:
         setup, scene = self.setup, self.take.scene
@@ -74,19 +68,16 @@ class Sweep(Job):
         return plan_cells(
             scenes,
             self.grid,
-            setup.preset if setup.is_preset else setup.recipe(len(self.take.used)),
-            lags=setup.lags if setup.is_preset and "recipe" not in self.grid else None,
+            setup.method,
             seed=setup.seed,
             n_sources=setup.sources,
             clips=self.take.uploads.voices,
         )
 
     def _run_cells(self) -> Iterator[bool]:
+        compile_kernels()
         for cell in self.cells:
-            try:
-                scene, recipe, seed = cell.prepare()
-                run = start(scene, cell.n_sources, recipe, seed)
-                yield from (True for _ in run)
-                self.rows.append(Row.of(cell, run.snapshot()))
-            except InputError as error:
-                self.rows.append(Row.failed(cell, error))
+            for step in follow_cell(cell, STAGES):
+                if isinstance(step, Row):
+                    self.rows.append(step)
+                yield True

@@ -19,19 +19,18 @@ _RANGE_DB = 60
 def versions(record: Record, source: int) -> list[str]:
     """The ways in which this run lets a source be heard."""
     truth = ["truth"] if _reference(record, source) >= 0 else []
-    return ["estimate", *truth, *(["early", "late"] if record.result.recipe.lags else [])]
+    return ["estimate", *truth, *(["early", "late"] if record.result.has_parts else [])]
 
 
 def samples(record: Record, source: int, version: str) -> np.ndarray:
-    """(samples, channels). Until a run reaches its lags, all of its sound counts as early."""
+    """(samples, channels)"""
     result, references = record.result, record.take.scene.references
     if version == "truth" and references is not None:
         return references[_reference(record, source)]
     image = result.images[source]
-    if version == "estimate":
+    if version == "estimate" or result.early is None:
         return image
-    early = image if result.early is None else result.early[source]
-    return early if version == "early" else image - early
+    return result.early[source] if version == "early" else image - result.early[source]
 
 
 def counterpart(record: Record, source: int, other: Record) -> int | None:

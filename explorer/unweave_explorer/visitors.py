@@ -8,7 +8,7 @@ from weakref import WeakSet
 
 import numpy as np
 
-from unweave.results import Result
+from unweave import Result
 
 from .setups import Setup
 from .takes import Take, Uploads
@@ -34,9 +34,9 @@ class Record:
 
     @property
     def nbytes(self) -> int:
-        """An estimate for the images, their early parts and the model."""
+        """An estimate for the images, their early parts, the noise and the model."""
         images = self.result.images.nbytes
-        return 2 * images + min(6 * images, _LARGEST_MODEL)
+        return 2 * images + self.result.noise.nbytes + min(6 * images, _LARGEST_MODEL)
 
 
 @dataclass(eq=False)

@@ -5,8 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import unweave
-from unweave.recipes import Recipe
-from unweave.results import Result, Step
+from unweave import Recipe, Result, Step
 from unweave.scenes import Scene
 
 from .queue import Job, Queue
@@ -47,7 +46,7 @@ class Separation(Job):
 
     @property
     def runnable(self) -> bool:
-        return super().runnable or (not self.over and self._snapshot_wanted)
+        return super().runnable or (not self.over and (self._snapshot_wanted or self.stopping))
 
     def allow(self, steps: float) -> None:
         """Take this many more steps, then pause with a snapshot."""
@@ -69,14 +68,16 @@ class Separation(Job):
         setup = self.setup
         run = self._run or start(self.take.scene, setup.sources, self.recipe, setup.seed)
         self._run = run
-        if not self.paused:
-            self.steps.append(next(run))
-            self.taken += 1
-        finished = self.taken == run.total
-        if self.steps and (finished or self.paused or self._snapshot_wanted):
-            if not self.result or len(self.result.steps) < self.taken:
-                self.result = run.result() if finished else run.snapshot()
+        stopping, ended = self.stopping, False
+        if not (stopping or self.paused):
+            step = next(run, None)
+            ended = step is None
+            self.steps += [step] if step else []
+            self.taken = len(self.steps)
+        if self.steps and (ended or stopping or self.paused or self._snapshot_wanted):
             self._snapshot_wanted = False
-        if finished or self.stopping:
+            if ended or not self.result or len(self.result.steps) < self.taken:
+                self.result = run.snapshot()
+        if stopping or (self.result and self.result.finished):
             run.close()
             self.over = True

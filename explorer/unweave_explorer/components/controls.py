@@ -1,13 +1,14 @@
 """Controls as data, and controls made from the fields of a pydantic model."""
 
+import json
 import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from pydantic import BaseModel
-
 from unweave.errors import InputError
+from unweave.pipeline.fields import Settings
+from unweave.settings import parse_value
 
 Act = Callable[[Any], object]
 
@@ -54,24 +55,40 @@ def numbers(words: object) -> list[float]:
     return [int(value) if value.is_integer() else value for value in values]
 
 
-def for_field(model: BaseModel, field: str, act: Act, name: str = "", **spec: Any) -> Control:
+def for_field(model: Settings, field: str, act: Act, name: str = "", **spec: Any) -> Control:
     """The control that suits a field's type, with its title, description, bounds and value."""
-    schema, value = _schema(type(model))[field], getattr(model, field)
+    schema = _schema(type(model))["properties"][field]
+    value = model.model_dump(mode="json", include={field})[field]
     schema = {**schema.get("anyOf", [{}])[0], **schema}
+    if "$ref" in schema:  # an Enum
+        schema = {**_schema(type(model))["$defs"][schema["$ref"].rpartition("/")[2]], **schema}
     name = name or field
-    spec = {"label": schema["title"], "tip": schema.get("description"), "value": value, **spec}
+    spec = {
+        "label": model.titles()[field],
+        "tip": schema.get("description"),
+        "value": value,
+        **spec,
+    }
     if "enum" in schema:
         options = [(option, _OPTIONS.get(option, option)) for option in schema["enum"]]
         return Control("select", name, act, options=options, **spec)
     if schema.get("type") == "boolean":
         return Control("toggle", name, act, **spec)
     if schema.get("type") == "array":
-        spec |= {"value": ", ".join(f"{number:g}" for number in value or ())}
+        spec |= {
+            "value": ", ".join(f"{x:g}" if isinstance(x, float) else str(x) for x in value or ())
+        }
         spec.setdefault("empty", "none")
-        return Control("entry", name, lambda words: act(numbers(words)), **spec)
+        return Control(
+            "entry", name, lambda words: act(parse_value(f"[{words}]".replace(";", ","))), **spec
+        )
+    if schema.get("type") == "string":
+        return Control("entry", name, act, **spec)
+    if schema.get("type") not in ("integer", "number"):
+        return text(name, json.dumps(value), label=spec["label"], span=spec.get("span"))
     bounds = {"min": schema.get("minimum"), "max": schema.get("maximum")}
     step = 1 if schema.get("type") == "integer" else "any"
-    return Control("number", name, act, **{"step": step, "empty": "all", **bounds, **spec})
+    return Control("number", name, act, **{"step": step, **bounds, **spec})
 
 
 _OPTIONS = {
@@ -90,5 +107,5 @@ _OPTIONS = {
 
 
 @cache
-def _schema(model: type[BaseModel]) -> dict[str, dict[str, Any]]:
-    return model.model_json_schema()["properties"]
+def _schema(model: type[Settings]) -> dict[str, dict[str, Any]]:
+    return model.model_json_schema(by_alias=False)

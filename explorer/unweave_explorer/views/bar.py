@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-import numpy as np
+from unweave.metrics import show
 
 from .. import lessons
 from ..components.controls import Control, button, pick
@@ -75,7 +75,7 @@ class Bar(View):
         if shown.setup != session.setup:
             return "ready", "The settings have changed. Press Run to try them.", "", 0
         last, scores = shown.result.steps[-1], shown.result.scores
-        score = f"mean SDR {np.nanmean(scores.sdr):.1f} dB" if scores else ""
+        score = f"mean SDR {show(scores.sdr)} dB" if scores else ""
         if shown.result.finished:
             return "finished", f"Finished {shown.title}. Pick a source, and press play.", score, 1
         return "stopped", f"Stopped in {last.stage}", score, (last.index + 1) / last.total

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any, ClassVar
 
 import panel as pn
-from pydantic import BaseModel
 
 from unweave.errors import InputError
+from unweave.pipeline.fields import Settings
 
 from ..components import Form
 from ..components.controls import Control, for_field
@@ -42,7 +42,7 @@ class View:
     def set(self, name: str, value: Any) -> None:
         self.session.change(**{name: value})
 
-    def setting(self, owner: BaseModel, name: str, **spec: Any) -> Control:
+    def setting(self, owner: Settings, name: str, **spec: Any) -> Control:
         return for_field(owner, name, partial(self.set, name), **spec)
 
     def _report(self, problem: InputError | None) -> None:

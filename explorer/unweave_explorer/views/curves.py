@@ -1,13 +1,14 @@
 """The three live plots: log-likelihood, J(D) and SDR, with a caption that gives their values."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
 import panel as pn
 
-from unweave.results import Step
-from unweave.stages import BaseStage, Manifold, Sawada
+from unweave import Step
+from unweave.metrics import mean, show
+from unweave.stages import Stage
 
 from .. import palette
 from ..components.controls import Control
@@ -35,7 +36,7 @@ class Curves(View):
         self._sdr = LivePlot("Iteration", "SDR (dB)", _sdr, lines=4)
         self._plots = (self._likelihood, self._j, self._sdr)
         self._trace: Trace | None = None
-        self._drawn = 0
+        self._drawn = self._total = 0
         self._begin(None)
         super().__init__(session)
         session.param.watch(lambda _: self._overlay(), "overlaid")
@@ -62,6 +63,8 @@ class Curves(View):
             self._overlay()
         if trace and (steps := trace.steps[self._drawn :]):
             self._drawn += len(steps)
+            if steps[-1].total != self._total:  # a stage took more or fewer steps than it said
+                self._name_stages(trace)
             for plot in self._plots:
                 plot.extend(steps)
                 if self._drawn == steps[-1].total:
@@ -80,23 +83,30 @@ class Curves(View):
     def _begin(self, trace: Trace | None) -> None:
         self._trace, self._drawn = trace, 0
         if not trace:
-            self._likelihood.begin([], "Press Run to watch\nthe model fit the mixture.")
-            self._j.begin([], "Press Run to watch the\nfrequencies fall into line.")
-            self._sdr.begin([], "Press Run to watch\nthe sources come apart.")
+            self._likelihood.begin("Press Run to watch\nthe model fit the mixture.")
+            self._j.begin("Press Run to watch the\nfrequencies fall into line.")
+            self._sdr.begin("Press Run to watch\nthe sources come apart.")
             return
-        stages = trace.recipe.stages
-        bands = _bands(stages)
-        aligning = [
-            Band(f"{number}. {stage.label}", stage.steps, aligns=True)
-            for number, stage in enumerate(stages, start=1)
-            if isinstance(stage, Sawada | Manifold)
-        ]
-        self._likelihood.begin(bands)
-        self._j.begin(aligning, "" if aligning else "This method has no\nalignment stage.")
-        if trace.scored:
-            self._sdr.begin(bands)
-        else:
-            self._sdr.begin([], "SDR needs each source alone.\nAdd references to see it.")
+        aligns = any(stage.reports_j for stage in trace.recipe.stages)
+        self._likelihood.begin()
+        self._j.begin("" if aligns else "This method has no\nalignment stage.")
+        self._sdr.begin(
+            "" if trace.scored else "SDR needs each source alone.\nAdd references to see it."
+        )
+        self._name_stages(trace)
+
+    def _name_stages(self, trace: Trace) -> None:
+        stages, last = trace.recipe.stages, trace.steps[-1]
+        taken = Counter(step.stage_index for step in trace.steps[: last.index + 1])
+        ended = len(stages) if last.index + 1 == last.total else last.stage_index
+        sizes = [taken[n] if n < ended else max(taken[n], s.steps) for n, s in enumerate(stages)]
+        self._total = last.total
+        self._likelihood.name(_bands(stages, sizes))
+        self._sdr.name(_bands(stages, sizes) if trace.scored else [])
+        numbered = enumerate(zip(stages, sizes, strict=True), start=1)
+        self._j.name(
+            [Band(f"{n}. {s.label}", size, True) for n, (s, size) in numbered if s.reports_j]
+        )
 
     def _overlay(self) -> None:
         current = self._trace and self._trace.steps
@@ -114,24 +124,23 @@ def _j(step: Step) -> Point:
 
 
 def _sdr(step: Step) -> Point:
-    if step.sdr is None or np.isnan(step.sdr).all():
-        return None
-    return [float(np.nanmean(step.sdr)), *step.sdr.tolist()]
+    average = mean(step.sdr)
+    return None if step.sdr is None or average is None else [average, *step.sdr.tolist()]
 
 
 def _scores(latest: Sequence[float]) -> Iterator[tuple[Any, ...]]:
     if latest:
         yield palette.INK, f"mean {latest[0]:.1f} dB", "The mean over the sources"
     for n, (colour, value) in enumerate(zip(palette.SOURCES, latest[1:], strict=False), start=1):
-        yield colour, "n/a" if np.isnan(value) else f"{value:.1f}", f"Source {n}"
+        yield colour, show(value), f"Source {n}"
 
 
-def _bands(stages: Sequence[BaseStage]) -> list[Band]:
+def _bands(stages: Sequence[Stage], sizes: Sequence[int]) -> list[Band]:
     """Neighbouring stages of one name share a band, and a single step is too narrow for its own."""
     bands: list[Band] = []
-    for stage in stages:
-        if bands and (bands[-1].label == stage.label or stage.steps == 1):
-            bands[-1] = bands[-1]._replace(steps=bands[-1].steps + stage.steps)
+    for stage, steps in zip(stages, sizes, strict=True):
+        if bands and (bands[-1].label == stage.label or steps <= 1):
+            bands[-1] = bands[-1]._replace(steps=bands[-1].steps + steps)
         else:
-            bands.append(Band(stage.label, stage.steps, stage.role == "align"))
+            bands.append(Band(stage.label, steps, stage.role == "align"))
     return bands

@@ -12,7 +12,7 @@ from bokeh.models import ColumnDataSource, CustomJS, DataRange1d, HoverTool, Nod
 from bokeh.models.annotations.labels import Label, LabelSet
 from bokeh.plotting import figure
 
-from unweave.results import Step
+from unweave import Step
 
 from .. import palette
 from .pictures import apply_theme
@@ -89,18 +89,21 @@ class LivePlot:
         self._corners = ColumnDataSource()  # unseen; the axes follow these, not the points
         self._lines: list[Any] = []
         self._note = _note()
-        self.begin([])
+        self.begin()
         self.overlay({})
         self._add_glyphs(lines)
 
-    def begin(self, bands: Sequence[Band], note: str = "") -> None:
+    def begin(self, note: str = "") -> None:
         """Clear the plot for a new run. `note` says why it will stay empty."""
         self._path, self.latest = self._new_path(), ()
         self._low, self._high = np.inf, -np.inf
         self._rows: list[tuple[float, list[float], str]] = []
         self._points.data, self._may_stream = self._columns([]), False
-        self._bands.data = _band_columns(bands)
         self._note.update(text=note, visible=bool(note))
+        self.name([])
+
+    def name(self, bands: Sequence[Band]) -> None:
+        self._bands.data = _band_columns(bands)
 
     def extend(self, steps: Sequence[Step]) -> None:
         if not (rows := self._path.rows(steps)):

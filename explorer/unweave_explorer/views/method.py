@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from unweave.presets import PRESETS
-from unweave.recipes import Recipe
-from unweave.stages import Fca, Manifold
+from unweave import PRESETS, Recipe
+from unweave.pipeline.missing import missing_notices
+from unweave.pipeline.recipe import COMMON
+from unweave.settings import titles
+from unweave.stages import Fca, Stage
 
 from ..components.controls import Control, for_field, numbers, text
 from ..session import Session
-from ..setups import COMMON
 from .base import View
 from .schedule import Schedule
 
-_FOR_FCA = ("beta", "excerpt_seconds", "components")
+_ALIGNMENT = ("mu", "start", "widths")
 
 
 class MethodControls(View):
@@ -26,25 +27,26 @@ class MethodControls(View):
         super().__init__(session)
 
     def controls(self) -> Iterator[Control]:
-        setup, recipe = self.session.setup, self.session.recipe
+        method, recipe = self.session.setup.method, self.session.recipe
         yield text("heading", "Method", "heading")
-        edited = [] if setup.is_preset else [("", f"{setup.preset}, edited")]
+        edited = [] if method.is_preset else [("", f"{method.preset}, edited")]
         yield Control(
             "select",
             "recipe",
             partial(self.set, "preset"),
             tip="The preset: a paper's method, a baseline or Unweave's own.",
-            value="" if edited else setup.preset,
+            value="" if edited else method.preset,
             options=edited + [(name, name) for name in PRESETS],
         )
-        if setup.stages is None:
-            yield text("summary", PRESETS[setup.preset].summary)
-        if recipe.lags or setup.lags is not None:
+        if method.stages is None:
+            yield text("summary", PRESETS[method.preset].summary)
+        if "lags" in titles(recipe) or "lags" in method.settings:
             yield self._lags(recipe)
         yield from self._schedule.controls(recipe)
-        manifolds = [stage for stage in recipe.stages if isinstance(stage, Manifold)]
-        if manifolds:
-            yield from self._alignment(manifolds[0])
+        for number, notice in enumerate(missing_notices(recipe.stages)):
+            yield text(f"missing {number}", notice, "notice")
+        if aligning := [s for s in recipe.stages if s.titles().keys() >= set(_ALIGNMENT)]:
+            yield from self._alignment(aligning[0])
         fold = partial(self.remember, "_advanced")
         hint = "STFT, β, sharing, seed"
         yield Control("fold", "advanced", fold, text="Advanced", detail=hint, value=self._open)
@@ -70,7 +72,7 @@ class MethodControls(View):
     def _set_lags(self, words: str) -> None:
         self.set("lags", Fca().replace(lags=numbers(words)).lags)
 
-    def _alignment(self, stage: Manifold) -> Iterator[Control]:
+    def _alignment(self, stage: Stage) -> Iterator[Control]:
         mu = for_field(stage, "mu", partial(self._realign, "mu"))
         mu.spec |= {"kind": "slider", "log": True, "step": 0.05}
         yield mu
@@ -85,11 +87,9 @@ class MethodControls(View):
             self.session.run()
 
     def _advanced_controls(self, recipe: Recipe) -> Iterator[Control]:
-        fits = any(isinstance(stage, Fca) for stage in recipe.stages)
-        for name in COMMON:
-            if fits or name not in _FOR_FCA:
-                yield self.setting(recipe, name, span=3)
-        if any(isinstance(stage, Fca) for stage in recipe.stages[1:]):
-            share = self.session.setup.tuning.get("share")
+        for name in filter(recipe.heeds, COMMON):
+            yield self.setting(recipe, name, span=3, empty="all")
+        if "share" in titles(recipe):
+            share = self.session.setup.method.settings.get("share")
             yield self.setting(Fca(), "share", span=3, value=share, empty="as scheduled")
         yield self.setting(self.session.setup, "seed", span=3)

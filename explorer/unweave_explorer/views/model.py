@@ -7,7 +7,7 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 
-from unweave.results import Details, Result
+from unweave.pipeline.result import Details, Result
 
 from .. import palette
 from ..components.controls import Control, pick, text
@@ -25,7 +25,7 @@ class Model(Tab):
 
     def controls(self) -> Iterator[Control]:
         result = self._result
-        if not result or not any(stage.kind == "fca" for stage in result.recipe.stages):
+        if not result or result.details.covariances is None:
             why = "This method has none: choose one with FCA." if result else "Press Run."
             about = "FCA learns a covariance Ā for each source and frequency."
             yield text("empty", f"{about} {why}", "empty")
@@ -35,7 +35,7 @@ class Model(Tab):
             "Ā says how a source reaches the microphones, with a block for each pair of lags. "
             "The first block is the direct sound, and the others are its echoes.",
         )
-        sources = range(len(result.images))
+        sources = range(result.details.covariances.shape[1])
         yield Control(
             "select",
             "source",

@@ -7,8 +7,8 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 
-from unweave.alignment.record import Alignment
-from unweave.results import Result
+from unweave import Result
+from unweave.pipeline.alignment import Alignment
 
 from .. import palette
 from ..components.controls import Control, pick, text
@@ -42,7 +42,8 @@ class Permutations(Tab):
             yield Control(
                 "select", "stage", choose, label="Stage", options=options, value=self._index
             )
-        sources = range(len(self.session.shown.result.images))
+        alignment = _alignment(self.session.shown.result, self._index)
+        sources = range(alignment.order.shape[1] if alignment else 0)
         yield Control(
             "select",
             "row",
@@ -61,8 +62,8 @@ class Permutations(Tab):
         if not self.session.shown:
             return {}
         result = self.session.shown.result
-        ran = {step.stage_index for step in result.steps if step.j is not None}
-        return {index: result.recipe.stages[index].label for index in sorted(ran)}
+        ran = (alignment.stage_index for alignment in result.details.alignments)
+        return {index: result.recipe.stages[index].label for index in ran}
 
     @property
     def _index(self) -> int | None:
@@ -70,9 +71,13 @@ class Permutations(Tab):
         return self._stage if self._stage in stages else next(iter(stages), None)
 
 
-def _pictures(result: Result | None, index: int | None, source: int) -> tuple[list[hv.RGB], None]:
+def _alignment(result: Result | None, index: int | None) -> Alignment | None:
     alignments = result.details.alignments if result else ()
-    alignment = next((each for each in alignments if each.stage_index == index), None)
+    return next((each for each in alignments if each.stage_index == index), None)
+
+
+def _pictures(result: Result | None, index: int | None, source: int) -> tuple[list[hv.RGB], None]:
+    alignment = _alignment(result, index)
     if not (result and alignment):
         return [], None
     picture = partial(_picture, alignment)
@@ -84,7 +89,7 @@ def _pictures(result: Result | None, index: int | None, source: int) -> tuple[li
         picture("After", _strongest(alignment.aligned), *time),
         picture("D(f)", _hardness(alignment.matrices[:, :, row].swapaxes(0, 1)), *steps),
     ]
-    if alignment.truth is not None:
+    if alignment.wrong() is not None:
         as_found = np.sort(alignment.order, axis=1)
         orders = [as_found, *map(alignment.order_at, range(len(alignment.iterations)))]
         wrong = np.array([alignment.wrong(order) for order in orders]).T

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from unweave import audio
-from unweave.excerpt import is_long
+from unweave.metrics import show
+from unweave.pipeline.excerpt import is_long
 
 from .. import palette, tracks
 from ..components import Player
@@ -85,14 +86,14 @@ class Listening(View):
         if not shown or shown.result.finished or self._source is None:
             return False
         result = shown.result
-        return is_long(result.images.shape[1] / result.rate, result.recipe.excerpt_seconds)
+        return is_long(result.images.shape[1] / result.rate, result.recipe.used("excerpt_seconds"))
 
     def _chip(self, source: int) -> dict[str, Any]:
         shown, started = self.session.shown, bool(self.session.trace)
         chip = {"colour": palette.SOURCES[source], "disabled": not started}
         if shown and shown.result.scores:
-            sdr = shown.result.scores.sdr[source]
-            chip["detail"] = "n/a" if np.isnan(sdr) else f"{sdr:.1f} dB"
+            scores = shown.result.scores
+            chip["detail"] = show(scores.sdr[source]) + " dB" * int(scores.match[source] >= 0)
         return {**chip, "tip": "A separated source." if started else "Press Run first."}
 
     def _choose(self, source: int | None) -> None:

@@ -12,25 +12,24 @@ import panel as pn
 from unweave import limits
 from unweave.errors import InputError
 from unweave.scenes import VOICES, Room, Scene
-from unweave.sweeps.settings import change_room
 
 from .. import palette
-from ..components.controls import Control, pick, text
+from ..components.controls import Control, for_field, pick, text
 from ..session import Session
 from ..takes import File, Sound
 from .base import Tab, View, column
 from .pictures import styled
 
 AUDIO_FILES: dict[str, Any] = {"accept": ".wav,.flac,.aif,.aiff,.ogg,.mp3", "multiple": True}
-_FIELDS = {  # label, tip, step
-    "rt60": ("RT60 (s)", "How long the room's echoes take to fall by 60 dB.", 0.05),
-    "microphones": ("Microphones M", "Two make a pair, and more a horizontal ring.", 1),
-    "spacing": ("Spacing (m)", "The distance between neighbouring microphones.", 0.01),
-    "rotation": ("Rotation (°)", "Turns the array anticlockwise.", 15),
-    "snr_db": ("Noise: SNR (dB)", "White noise at the microphones; leave empty for none.", 5),
-    "seconds": ("Duration (s)", "The length of the recording.", 1),
-    "rate": ("Rate (Hz)", "The sample rate.", 8000),
-    "seed": ("Scene seed", "Chooses the noise, and the part of each voice that is heard.", 1),
+_STEPS = {  # of the number fields' arrows, in the order in which they are shown
+    "rt60": 0.05,
+    "microphones": 1,
+    "spacing": 0.01,
+    "rotation": 15,
+    "snr_db": 5,
+    "seconds": 1,
+    "rate": 8000,
+    "seed": 1,
 }
 _SIDES = ("Width (m)", "Depth (m)", "Height (m)")
 
@@ -55,15 +54,15 @@ def main_controls(session: Session) -> Iterator[Control]:
 
 
 def _number(session: Session, name: str, **spec: Any) -> Control:
-    label, tip, step = _FIELDS[name]
-    value = getattr(session.setup.simulated, name)
-    spec = {"label": label, "tip": tip, "step": step, "empty": "none", "span": 2, **spec}
-    return Control("number", name, lambda new: _change(session, **{name: new}), value=value, **spec)
+    spec = {"step": _STEPS[name], "empty": "none", "span": 2, **spec}
+    return for_field(
+        session.setup.simulated, name, lambda new: _change(session, **{name: new}), **spec
+    )
 
 
 def _change(session: Session, **fields: Any) -> None:
     """Changing anything in the demo makes it a room of one's own."""
-    session.change(scene="room", room=change_room(session.setup.simulated, fields))
+    session.change(scene="room", room=session.setup.simulated.change(**fields))
 
 
 def _set_talker_count(session: Session, count: Any) -> None:
@@ -137,7 +136,7 @@ class RoomTab(Tab):
         for side, label in enumerate(_SIDES):
             act, value = self._resize(side), room.size[side]
             yield Control("number", label, act, label=label, tip="Of the room.", value=value)
-        yield from (_number(session, name) for name in _FIELDS)
+        yield from (_number(session, name) for name in _STEPS)
         yield Control(
             "upload",
             "clips",

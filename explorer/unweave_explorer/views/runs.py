@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from unweave import saved
 from unweave.errors import InputError
+from unweave.metrics import MEASURES, show
 
 from .. import links, reopening
 from ..components.controls import Control, button, text
@@ -15,8 +14,6 @@ from ..differences import differences
 from ..takes import File
 from ..visitors import MAX_RUNS, Record
 from .base import Tab
-
-_COLUMNS = ["Run", "What differs", "SDR (dB)", "SIR (dB)", "SAR (dB)", "Time (s)"]
 
 
 class Runs(Tab):
@@ -46,7 +43,12 @@ class Runs(Tab):
                 tip="Click a run to bring it back; tick it to draw it in grey.",
                 style="runs",
                 tick="Overlay",
-                columns=_COLUMNS,
+                columns=[
+                    "Run",
+                    "What differs",
+                    *(m.heading for m in MEASURES.values()),
+                    "Time (s)",
+                ],
                 rows=rows[::-1],
             )
         if dropped := session.visitor.dropped:
@@ -80,14 +82,14 @@ class Runs(Tab):
 
     def _row(self, record: Record, differing: str) -> dict[str, Any]:
         result = record.result
-        scores = [getattr(result.scores, name, None) for name in ("sdr", "sir", "sar")]
+        scores = [show(getattr(result.scores, name, None), m.unit) for name, m in MEASURES.items()]
         reused = " (reused)" * any(step.reused for step in result.steps)
         return {
             "key": record.number,
             "cells": [
                 record.title,
                 differing,
-                *map(_mean, scores),
+                *scores,
                 f"{result.seconds:.1f}{reused}",
             ],
             "ticked": record in self.session.overlaid,
@@ -119,7 +121,3 @@ class Runs(Tab):
     def _show(self, record: Record) -> None:
         self.session.keep(record)
         self.session.show(record)
-
-
-def _mean(scores: np.ndarray | None) -> str:
-    return "n/a" if scores is None or np.isnan(scores).all() else f"{np.nanmean(scores):.1f}"

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from unweave.recipes import Recipe
-from unweave.stages import STAGES, BaseStage
+from unweave import InputError, Recipe
+from unweave.settings import edit
+from unweave.stages import Stage, kinds
 
 from ..components.controls import Control, button, for_field, pick, text
 from ..session import Session
@@ -23,7 +24,7 @@ class Schedule:
         rows = [
             {
                 "key": n,
-                "cells": [s.label, _summary(s)],
+                "cells": [s.label, s.summary],
                 "chosen": n == self._chosen,
                 "style": s.role,
             }
@@ -40,18 +41,15 @@ class Schedule:
         )
         if self._chosen is not None:
             yield from self._editor(self._chosen, stages[self._chosen])
-        kinds = [(n, kind.title) for n, kind in enumerate(STAGES)]
-        options = [("", "+ Add a stage"), *kinds]
+        options = [("", "+ Add a stage"), *((name, kind.title) for name, kind in kinds().items())]
         tip = "Add a stage after the chosen one, or at the end."
         yield Control("select", f"add {len(stages)}", self._add, tip=tip, options=options, value="")
 
-    def _editor(self, index: int, stage: BaseStage) -> Iterator[Control]:
-        summary = (type(stage).__doc__ or "").split("\n")[0]
+    def _editor(self, index: int, stage: Stage) -> Iterator[Control]:
+        summary = (type(stage).__doc__ or "").strip().split("\n")[0]
         yield text("stage", summary, lead=f"Stage {index + 1}.")
         for name in type(stage).model_fields:
-            if name != "kind":
-                act = partial(self._edit, index, name)
-                yield for_field(stage, name, act, f"stage {name}", span=3)
+            yield for_field(stage, name, partial(self._edit, index, name), f"stage {name}", span=3)
         last = len(self._stages) - 1
         for name, to, end in (("Earlier", index - 1, 0), ("Later", index + 1, last)):
             move = partial(self._move, index, to)
@@ -74,7 +72,7 @@ class Schedule:
 
     def _edit(self, index: int, name: str, value: Any) -> None:
         stages = self._stages
-        stages[index] = stages[index].replace(**{name: value})
+        stages[index] = edit(stages[index], {name: value})
         self._commit(stages, index)
 
     def _move(self, index: int, to: int) -> None:
@@ -82,29 +80,28 @@ class Schedule:
         stages.insert(to, stages.pop(index))
         self._commit(stages, to)
 
-    def _add(self, choice: int) -> None:
-        """A stage that can only be first takes the first one's place; others start as a copy."""
-        kind, stages = pick(STAGES, choice), self._stages
+    def _add(self, name: object) -> None:
+        """After the chosen stage, or as near to that as its role allows. It starts as a copy.
+
+        A stage that can only start the fit takes the place of the one that did.
+        """
+        kind, stages = kinds().get(str(name)), self._stages
+        if not kind:
+            raise InputError("That choice is no longer there. Choose again.")
+        roles = [stage.role for stage in stages]
+        start, end = roles.count("before"), len(stages) - roles.count("after")
         if kind.role == "start":
-            self._commit([kind(), *stages[1:]], 0)
+            self._commit([*stages[:start], kind(), *stages[start + 1 :]], start)
             return
-        index = len(stages) if self._chosen is None else self._chosen + 1
-        alike = [stage for stage in stages[:index] if isinstance(stage, kind)]
-        stages.insert(index, alike[-1] if alike else kind())
+        places = {"before": (0, start), "after": (end, len(stages))}
+        first, last = places.get(kind.role, (start + 1, end))
+        index = last if self._chosen is None else min(max(self._chosen + 1, first), last)
+        alike = [stage for stage in stages[:index] if stage.kind == kind.kind]
+        stages.insert(index, kind(**dict(alike[-1])) if alike else kind())
         self._commit(stages, index)
 
     def _commit(self, stages: list[Any], chosen: int | None) -> None:
-        setup = self._session.setup.with_stages(tuple(stages))
+        setup = self._session.setup
+        setup = setup.replace(method=setup.method.with_stages(stages))
         self._chosen = chosen
         self._session.apply(setup)
-
-
-def _summary(stage: BaseStage) -> str:
-    fields = dict(stage)
-    parts = []
-    if fields.get("share", 1) > 1:
-        parts.append(f"share {fields['share']}")
-    if "iterations" in fields:
-        rounds = len(fields.get("widths", ()))
-        parts.append(f"{rounds} × " * (rounds > 1) + f"{fields['iterations']} iter.")
-    return " · ".join(parts)

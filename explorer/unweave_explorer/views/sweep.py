@@ -7,9 +7,9 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 
-from unweave.errors import InputError
-from unweave.plan import check_whole_number
-from unweave.sweeps import Cell, rows_csv, sweepable
+from unweave.errors import InputError, check_whole_number
+from unweave.metrics import mean
+from unweave.sweeps import Cell, figures, rows_csv, sweepable
 
 from .. import palette
 from ..components.controls import Control, button, text
@@ -19,14 +19,6 @@ from ..worker import COMPILING, QUEUE
 from .base import Tab
 from .pictures import styled
 
-_FIGURES = {
-    "sdr": "SDR (dB)",
-    "sdri": "SDR improvement (dB)",
-    "sir": "SIR (dB)",
-    "sar": "SAR (dB)",
-    "log_likelihood": "Log-likelihood",
-    "j": "J(D)",
-}
 _SUGGESTED = {
     "recipe": "fca, em-em, em-mu",
     "seed": "0, 1, 2",
@@ -90,7 +82,7 @@ class SweepTab(Tab):
             return
         yield text("about", _status(sweep))
         choose = partial(self.remember, "_figure")
-        options = list(_FIGURES.items())
+        options = [each for each in figures().items() if each[0] != "seconds"]  # stages are reused
         yield Control("select", "figure", choose, label="Show", options=options, value=self._figure)
         yield button("csv", "Table (CSV)", self._download, icon="down", disabled=not sweep.rows)
 
@@ -134,7 +126,7 @@ class SweepTab(Tab):
         session, axes = self.session, [axis for axis in self._chosen() if axis[0]]
         if not session.take or session.loading:
             raise InputError("There is no scene yet. Wait for it, or upload a recording.")
-        grid = {name: parse_values(name, typed) for name, typed in axes}
+        grid = {name: parse_values(session.recipe, name, typed) for name, typed in axes}
         if len(grid) < len(axes):
             raise InputError("Both settings are the same. Choose two different ones.")
         plan = partial(Sweep, session.setup, session.take, grid, self._scenes)
@@ -164,7 +156,7 @@ def _status(sweep: Sweep) -> str:
     if ahead and not sweep.over:
         parts.append(f"Place {ahead} in the queue.")
     if rows and sweep.take.scene.references is None:
-        parts.append("SDR, SIR and SAR need references.")
+        parts.append("Scores need references.")
     if errors:
         parts.append(f"{len(errors)} failed: {errors[0]}")
     return " ".join([*parts, "Click a point or a cell to load its run on the first scene."])
@@ -175,25 +167,26 @@ def _picture(sweep: Sweep, done: int, figure: str, labels: tuple[str, ...]) -> t
     values = np.full(len(sweep.cells), np.nan)
     values[:done] = [getattr(row, figure) for row in sweep.rows[:done]]
     values = values.reshape(-1, *map(len, axes))
-    means = np.ma.masked_invalid(values).mean(axis=0).filled(np.nan)
+    means = np.array([mean(each) for each in values.reshape(len(values), -1).T], float)
+    means = means.reshape(values.shape[1:])
     if np.isnan(means).all():
         return [], None
     ticks = [list(enumerate(map(words, axis))) for axis in axes]
     options = {"xticks": ticks[0], "xlim": (-0.5, len(axes[0]) - 0.5), "xlabel": labels[0]}
     if len(axes) == 1:
-        plot = styled(_curve(values, means), ylabel=_FIGURES[figure], show_grid=True, **options)
+        plot = styled(_curve(values, means), ylabel=figures()[figure], show_grid=True, **options)
     else:
         options |= {"yticks": ticks[1], "ylabel": labels[1]}
-        plot = styled(_heat_map(means, _FIGURES[figure]), **options)
+        plot = styled(_heat_map(means, figures()[figure]), **options)
     return [plot], (sweep.key, figure)
 
 
 def _curve(values: np.ndarray, means: np.ndarray) -> hv.Overlay:
     places = np.arange(len(means))
     scenes = hv.Scatter((np.tile(places, len(values)), values.ravel()))
-    mean = hv.Curve((places, means))
-    dots = styled(hv.Scatter(mean), color=palette.INK, size=10, padding=0.15)
-    return styled(scenes, color=palette.GREY, size=5) * styled(mean, color=palette.INK) * dots
+    line = hv.Curve((places, means))
+    dots = styled(hv.Scatter(line), color=palette.INK, size=10, padding=0.15)
+    return styled(scenes, color=palette.GREY, size=5) * styled(line, color=palette.INK) * dots
 
 
 def _heat_map(means: np.ndarray, label: str) -> hv.Overlay:
@@ -201,5 +194,5 @@ def _heat_map(means: np.ndarray, label: str) -> hv.Overlay:
     image = hv.Image(means.T[::-1], bounds=bounds)
     known = [(x, y, f"{v:.3g}") for (x, y), v in np.ndenumerate(means) if np.isfinite(v)]
     shades = ["#f1f5fb", "#dbe7f6", "#c3d8ef", "#a5c6e7", "#84b1dd", "#619bd2"]
-    figures = styled(hv.Labels(known), text_color=palette.INK, text_font_size="12px")
-    return styled(image, cmap=shades, colorbar=True, clabel=label) * figures
+    numbers = styled(hv.Labels(known), text_color=palette.INK, text_font_size="12px")
+    return styled(image, cmap=shades, colorbar=True, clabel=label) * numbers
