@@ -8,7 +8,7 @@ import numpy as np
 from pyroomacoustics import bss
 from ssspy.bss.cacgmm import CACGMM
 
-from unweave.stft import Stft
+from unweave.pipeline.stft import Stft
 
 
 def _peer(method):

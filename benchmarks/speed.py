@@ -18,29 +18,30 @@ import numpy as np
 import unweave
 from common import print_header, print_row, seconds
 from peers import PEERS
-from unweave.fca.fit import Fit, as_fca
-from unweave.fca.lags import SIZE
-from unweave.fca.powers import Pooling
-from unweave.plan import Plan
-from unweave.recording import check_recording
+from unweave.io.recording import check_recording
+from unweave.methods.fca.estimator import Estimator
+from unweave.methods.fca.lags import SIZE
+from unweave.methods.fca.powers import Pooling
+from unweave.methods.fca.stage import as_fca
+from unweave.pipeline.analysis import Analysis
+from unweave.pipeline.plan import Plan
 from unweave.scenes import load_scene
-from unweave.simd.memory import allocate, read, release, write
-from unweave.simd.threads import CORES, Counter, Kernel, Real1
+from unweave.simd.memory import allocate, read, write
+from unweave.simd.threads import CORES, Kernel, Real1, Work
 from unweave.simd.vectors import COMPLEX_TILE, LANES, TILE, real, sum_frames
 
 SQUARES = [f"square-n{n}" for n in (2, 3, 4, 5)]
 
 
 @Kernel
-def multiply_add(counter: Counter, result: Real1, repeats: int) -> None:
+def multiply_add(work: Work, result: Real1, repeats: int) -> None:
     """Nothing but independent multiply-adds in registers, on every core."""
-    start, factor = allocate(2, COMPLEX_TILE), read(result, 0)
+    start, factor = allocate(work, 2, COMPLEX_TILE), read(result, 0)
     start[0] += factor
     a, b = start[0], start[1]
     for _ in range(repeats):
         a, b = a * factor + 0.5, b * factor + 0.25
     write(result, LANES, sum_frames(real(a * b)))
-    release((start,))
 
 
 def flops(model, update):
@@ -61,12 +62,13 @@ def kernel(scenes):
     peak = CORES * repeats * 2 * (2 * TILE * 2 * LANES) / took
     print(f"\nnp.linalg.inv: {1e3 * inverse:.0f} ms. Peak: {peak / 1e9:.0f} GFLOP/s.")
     scene, recipe = load_scene(scenes / "under-rt450/0"), unweave.preset("em-mu")
-    problem = Plan(check_recording(scene.mixture, scene.rate), recipe, 3).problem(0, False)
+    recording = check_recording(scene.mixture, scene.rate)
+    problem = Analysis(Plan(recording, recipe, 3), recording).problem
     print_header("D", "Update", "Iteration (ms)", "inv / iteration", "Share of peak")
     for size in (2, 6, 8, 12, 20):
         for update in ("em", "mu"):
             model = as_fca(problem, None).with_lags(tuple(range(2, size, 2)))
-            fit = Fit(model.pooled(Pooling(4)), update)
+            fit = Estimator(model.pooled(Pooling(4)), update)
             took = seconds(fit.iterate, repeats=40)
             share = flops(model, update) / took / peak
             print_row(

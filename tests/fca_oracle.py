@@ -148,3 +148,17 @@ def iterate(bins, update, neighbours):
         ratio = np.divide(above, below, out=np.zeros_like(above), where=below > 0)
         one.powers = np.maximum(ratio if update in ("em", "mffcao") else np.sqrt(ratio), FLOOR)
         one.update_covariances(update)
+
+
+def cluster(x, posteriors, steps):
+    """cACGMM on one bin (T, M) from posteriors (N, T): FCA's first powers and covariances."""
+    channels = x.shape[1]
+    q = np.tile(np.linalg.norm(x, axis=1) ** 2, (len(posteriors), 1))
+    for _ in range(steps):
+        shapes = np.einsum("nt,ti,tj->nij", posteriors / q, x, x.conj())
+        shapes *= channels / np.einsum("nii->n", shapes).real[:, None, None]
+        shapes += 1e-3 * np.eye(channels)
+        q = np.einsum("ti,nij,tj->nt", x.conj(), np.linalg.inv(shapes), x).real
+        densities = (posteriors.sum(axis=1) / np.linalg.det(shapes).real)[:, None] / q**channels
+        posteriors = densities / densities.sum(axis=0)
+    return posteriors * q / channels, shapes

@@ -1,6 +1,8 @@
 """A scene and a recipe that run in a moment, and ways to call the command line."""
 
+import os
 from functools import cache
+from pathlib import Path
 
 import soundfile as sf
 
@@ -36,3 +38,13 @@ def command(*arguments):
 def contents(folder):
     """Everything under a folder, hidden files and empty folders included."""
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def as_package(folder, *modules):
+    """The environment in which these modules are an installed package's stages."""
+    info = folder / "own_stages-1.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: own-stages\nVersion: 1\n")
+    entries = (f"{module} = {module}" for module in modules)
+    (info / "entry_points.txt").write_text("\n".join(["[unweave.stages]", *entries]))
+    return {"PYTHONPATH": os.pathsep.join(map(str, (folder, Path(__file__).parent)))}

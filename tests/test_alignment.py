@@ -3,26 +3,20 @@
 import numpy as np
 import pytest
 
-from unweave.alignment import manifold, sawada
-from unweave.alignment.harmonics import HarmonicPairs, overtones
-from unweave.alignment.record import true_sources
-from unweave.alignment.similarity import Objective, activity, assign, standardise
-from unweave.ica.model import Unmixed
-from unweave.problem import Problem
-from unweave.runs import EXECUTORS
-from unweave.scenes import Room, simulate
+import unweave
+from alignment_oracle import eq_9, sinkhorn
+from unweave.methods.alignment import manifold, sawada
+from unweave.methods.alignment.harmonics import HarmonicPairs, overtones
+from unweave.methods.alignment.similarity import Objective, activity, standardise
+from unweave.methods.ica.model import Unmixed
+from unweave.pipeline.alignment import assign, true_sources
+from unweave.pipeline.problem import Problem
+from unweave.pipeline.stft import Stft
+from unweave.scenes import DEMO, Room, simulate
 from unweave.simd.memory import padded
 from unweave.stages import Manifold, Sawada
-from unweave.stft import Stft
 
 BINS, SOURCES, FRAMES, BIN_HZ = 21, 3, 37, 40.0
-
-
-def sinkhorn(matrix):
-    for _ in range(500):
-        matrix = matrix / matrix.sum(axis=-1, keepdims=True)
-        matrix = matrix / matrix.sum(axis=-2, keepdims=True)
-    return matrix
 
 
 @pytest.fixture
@@ -44,14 +38,6 @@ def pair_weights(width, harmonics):
     weights = np.exp(-(abs(f[:, None] - f) - 1) / width) * (f[:, None] != f)
     upwards = overtones(BINS, BIN_HZ).toarray()
     return weights + harmonics * weights.sum(axis=1).mean() * (upwards + upwards.T)
-
-
-def eq_9(ratios, d, weights):
-    v = (ratios - ratios.mean(axis=2, keepdims=True)) / ratios.std(axis=2, keepdims=True)  # eq. 11
-    return sum(
-        weights[f, g] * np.trace(d[f] @ v[f] @ v[g].T @ d[g].T) / FRAMES
-        for f, g in np.ndindex(BINS, BINS)
-    )
 
 
 @pytest.mark.parametrize(("width", "harmonics"), [(np.inf, 0), (3.0, 0), (3.0, 0.7)])
@@ -132,11 +118,23 @@ def true_spectra(request):
 def test_scrambled_true_sources_are_recovered(true_spectra, stage, least):
     sources, frames, bins = true_spectra.shape
     scramble = np.random.default_rng(0).permuted(np.tile(np.arange(sources), (bins, 1)), axis=1)
-    model = Unmixed(true_spectra, np.ones((sources, 1, bins), "c8")).reordered(scramble)
+    model = Unmixed(true_spectra, *np.ones((2, sources, 1, bins), "c8")).reordered(scramble)
     problem = Problem(true_spectra[:2], np.zeros(frames, "f4"), sources, 7.8125, 1e-3, 2)
-    reports = [(r.j, r.model) for r in EXECUTORS[type(stage)](stage, problem, model)]
+    reports = [(r.j, r.model) for r in stage.run(problem, model)]
     heard = true_sources(reports[-1][1]().images()[:, 0], true_spectra)
     _, counts = np.unique(heard, axis=0, return_counts=True)
     assert counts.max() / bins >= least
     assert len(reports) == stage.steps
     assert reports[-1][0] > reports[0][0]
+
+
+def test_wrong_bins_are_wrong_by_the_pairing_that_the_scores_use():
+    scene = simulate(DEMO.change(microphones=3))
+    method = unweave.Method.of("fdica-manifold", mu=4, start="random", widths=(800, 200, 50))
+    result = unweave.separate(scene.mixture, scene.rate, 3, method, references=scene.references)
+    (alignment,) = result.details.alignments
+    heard = np.take_along_axis(alignment.truth, alignment.order, axis=1)
+    np.testing.assert_array_equal(alignment.wrong(), (heard != result.scores.match).any(axis=1))
+    # Most bins agree on another order, but the few that hold the energy decide the scores.
+    loud = (alignment.frequencies > 200) & (alignment.frequencies < 800)
+    assert alignment.wrong()[loud].mean() < 0.5 < alignment.wrong().mean()

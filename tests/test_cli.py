@@ -10,7 +10,8 @@ import soundfile as sf
 import unweave
 from small_runs import RECIPE, command, contents, small_scene, write_scene
 from unweave import limits
-from unweave.commands import report
+from unweave.cli import report
+from unweave.stages import Reseed
 
 SEPARATE = ["separate", "scene/mixture.wav", "--recipe", "recipe.json", "--sources", "2"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
@@ -21,6 +22,7 @@ def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_scene(tmp_path / "scene", small_scene())
     Path("recipe.json").write_text(RECIPE.to_json())
+    Path("reseeded.json").write_text(RECIPE.replace(stages=(*RECIPE.stages, Reseed())).to_json())
     return tmp_path
 
 
@@ -34,6 +36,12 @@ def test_help_imports_nothing_heavy():
     done = subprocess.run(arguments, capture_output=True, text=True, check=True)
     assert "separate" in done.stdout
     assert not any(name in done.stderr for name in ("numpy", "pydantic", "numba", "tqdm"))
+
+
+def test_the_documented_modules_are_attributes_of_the_package():
+    names = "metrics.Scorer sweeps.sweepable saved.curves_csv limits.MAX_LAG audio.read stages.Fca"
+    code = "import unweave; " + "; ".join(f"unweave.{name}" for name in names.split())
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_writes_what_the_library_computes(capsys):
@@ -53,8 +61,8 @@ def test_writes_what_the_library_computes(capsys):
 
 
 def test_says_when_it_compiles(monkeypatch, capsys):
-    monkeypatch.setattr("unweave.runs.compile_all", lambda on_compile: on_compile())
-    assert command(*SEPARATE, "--out", "out", "--lags", "2") == 1
+    monkeypatch.setattr("unweave.separation.compile_all", lambda on_compile: on_compile())
+    assert command(*SEPARATE, "--out", "out", "--lags", "-2") == 1
     assert "Compiling" not in capsys.readouterr().err
     assert command(*SEPARATE, "--out", "out") == 0
     assert "Compiling" in capsys.readouterr().err
@@ -101,6 +109,11 @@ def test_keeps_a_file_that_appears_during_the_run(here, monkeypatch):
         ("--recipe missing.json", "cannot be read"),
         ("--recipe scene/mixture.wav", "not valid JSON"),
         ("--recipe fca --parts", "early and late"),
+        ("--set stage4.lags none --parts", "early and late"),
+        ("--recipe reseeded.json --parts", "early and late"),
+        ("--set colour 1", "no setting 'colour'"),
+        ("--set mu 0", "mu cannot be 0"),
+        ("--set lags 1 --lags 2", "given twice"),
         ("--recipe fca --lags 2", "no lags"),
         ("--recipe auxiva --sources 3", "microphone per source"),
         ("--reference missing.wav", "cannot be opened"),

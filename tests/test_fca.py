@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import fca_oracle
-from unweave.fca.fit import Fit
-from unweave.fca.model import FcaModel
-from unweave.fca.powers import Pooling
-from unweave.problem import Whitening
+from unweave.methods.fca.estimator import Estimator
+from unweave.methods.fca.model import FcaModel
+from unweave.methods.fca.powers import Pooling
+from unweave.pipeline.problem import Whitening
 from unweave.simd.matrices import pack, unpack
 from unweave.simd.memory import padded
 
@@ -66,7 +66,7 @@ def assert_agree(fit, bins):
 )
 def test_iterations_follow_the_paper(update, lags, channels, sources):
     model = random_model(lags, channels, sources, bins=2)
-    bins, fit = oracle_of(model), Fit(model, update)
+    bins, fit = oracle_of(model), Estimator(model, update)
     assert_agree(fit, bins)
     for _ in range(2):
         fit.iterate()
@@ -82,7 +82,7 @@ def test_pooled_powers_follow_the_oracle(update, pooling):
     neighbours = f[:, None] // 3 == f // 3
     if pooling.triangle:
         neighbours = np.maximum(1 - abs(f[:, None] - f) / 2.5, 0)
-    bins, fit = oracle_of(model), Fit(model, update)
+    bins, fit = oracle_of(model), Estimator(model, update)
     fit.iterate()
     fca_oracle.iterate(bins, update, neighbours)
     assert_agree(fit, bins)
@@ -108,7 +108,7 @@ def test_the_wiener_filter_follows_the_paper(lags):
 
 @pytest.mark.parametrize(("update", "lags"), [("em", ()), ("mu", ()), ("tied-mu", (1, 3))])
 def test_exact_updates_never_lower_the_likelihood(update, lags):
-    fit = Fit(random_model(lags, frames=64, bins=20), update)
+    fit = Estimator(random_model(lags, frames=64, bins=20), update)
     curve = [fit.log_likelihood]
     for _ in range(20):
         fit.iterate()
@@ -130,7 +130,7 @@ def test_nearly_singular_bins_stay_finite(update):
     model.x[1] = model.x[0] * np.logspace(-8, 0, 64)
     model.x[:, 8:20] = 0
     model.x[:, 3] *= 100
-    fit = Fit(model, update)
+    fit = Estimator(model, update)
     for _ in range(150):
         fit.iterate()
     assert np.isfinite(fit.log_likelihood)

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from pyroomacoustics import bss
 
+import ica_oracle
 import unweave
-from unweave.alignment.record import true_sources
-from unweave.ica import baselines, fdica
-from unweave.problem import Problem, reorder
+from unweave.pipeline.alignment import true_sources
+from unweave.pipeline.model import reorder
+from unweave.pipeline.problem import Problem
 from unweave.scenes import Room, simulate
 from unweave.stages import Baseline, Fdica
 
@@ -25,35 +26,20 @@ def mixed(sources, channels, frames=800, bins=5):
     return problem, mixing[0, :, None] * signals
 
 
-def plain_fdica(z, iterations):
-    """The outputs for one whitened bin (N, T)."""
-    w, tau = np.eye(len(z)), fdica.FIRST_STEP
-    for _ in range(iterations):
-        y = w @ z
-        g = (y / abs(y)) @ y.conj().T / z.shape[1]
-        half = tau * (g - g.conj().T) / 2
-        candidate = np.linalg.solve(np.eye(len(z)) + half, (np.eye(len(z)) - half) @ w)
-        if abs(candidate @ z).sum() < abs(y).sum():
-            w, tau = candidate, tau * fdica.GROW
-        else:
-            tau *= fdica.SHRINK
-    return w @ z
-
-
 @pytest.mark.parametrize("sources", [2, 3, 5])
 def test_the_kernel_takes_cayley_steps(sources):
     problem, _ = mixed(sources, sources)
-    *_, last = fdica.execute(Fdica(iterations=4), problem, None)
+    *_, last = Fdica(iterations=4).run(problem, None)
     z = problem.whitening(problem.spectra)
     for f in range(problem.bins):
-        expected = plain_fdica(z[..., f].astype(complex), 4)
+        expected = ica_oracle.fdica(z[..., f].astype(complex), 4)
         np.testing.assert_allclose(last.model().outputs[..., f], expected, atol=2e-3)
 
 
 @pytest.mark.parametrize(("sources", "channels"), [(2, 2), (3, 3), (2, 6), (5, 5), (7, 8)])
 def test_sparse_sources_come_back_at_their_scale(sources, channels):
     problem, images = mixed(sources, channels)
-    reports = list(fdica.execute(Fdica(), problem, None))
+    reports = list(Fdica().run(problem, None))
     assert (np.diff([report.log_likelihood for report in reports]) >= 0).all()
     found = reports[-1].model().images()
     np.testing.assert_allclose(found.sum(axis=0), problem.spectra, atol=1e-3 * abs(images).max())
@@ -64,7 +50,7 @@ def test_sparse_sources_come_back_at_their_scale(sources, channels):
 @pytest.mark.parametrize("method", ["auxiva", "ilrma"])
 def test_a_baseline_is_the_librarys_result(method):
     problem, _ = mixed(2, 2, frames=60)
-    reports = list(baselines.execute(Baseline(method=method, iterations=25), problem, None))
+    reports = list(Baseline(method=method, iterations=25).run(problem, None))
     assert [report.iteration for report in reports] == [0, 10, 20, 25]
     assert reports[-1].log_likelihood > reports[0].log_likelihood
     np.random.seed(0)  # noqa: NPY002
@@ -84,7 +70,7 @@ def test_digital_silence_does_not_mislead_the_alignment():
 
 def test_closing_a_baseline_ends_its_thread():
     before = set(threading.enumerate())
-    reports = baselines.execute(Baseline(iterations=10_000), mixed(2, 2)[0], None)
+    reports = Baseline(iterations=10_000).run(mixed(2, 2)[0], None)
     next(reports)
     (worker,) = set(threading.enumerate()) - before
     reports.close()

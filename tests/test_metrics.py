@@ -54,6 +54,22 @@ def test_level_does_not_matter(level):
     np.testing.assert_allclose(sdr, Scorer(references).sdr(estimates)[0], atol=1e-4)
 
 
+def test_images_are_scored_at_the_first_channel_with_sound():
+    references = sources()
+    estimates, gains = distort(references), np.array([0, 1, 0.5])
+    scorer, mono = Scorer(references[..., None] * gains), Scorer(references)
+    np.testing.assert_allclose(
+        scorer.scores(estimates[..., None] * gains).sdr, mono.sdr(estimates)[0]
+    )
+    mixture = references.sum(axis=0)
+    np.testing.assert_allclose(
+        scorer.mixture_sdr(mixture[:, None] * gains), mono.mixture_sdr(mixture)
+    )
+    for wrong in (references.T, references[0]):
+        with pytest.raises(InputError, match=r"Pass \(sources, samples\)"):
+            Scorer(wrong)
+
+
 def test_silent_reference_leaves_one_estimate_unscored():
     references = sources()
     estimates = distort(references)

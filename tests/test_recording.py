@@ -6,7 +6,7 @@ import soxr
 from scipy.signal import butter, sosfilt
 
 from unweave.errors import InputError
-from unweave.recording import check_recording, check_references
+from unweave.io.recording import check_recording, check_references
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 import unweave
 from unweave import InputError, Recipe
-from unweave.excerpt import Excerpt
 from unweave.metrics import Scorer
+from unweave.pipeline.excerpt import Excerpt
+from unweave.pipeline.stft import Stft
 from unweave.scenes import Room, demo_scene, simulate
 from unweave.stages import Fca, Fdica, Manifold, Reseed, Sawada
-from unweave.stft import Stft
 
 SHORT = Recipe(
     stages=(
@@ -110,7 +110,18 @@ def test_alignment_is_scored_and_recorded_as_rounded():
 
 def test_the_early_part_is_drier_than_the_late():
     result = separate("fast")
-    np.testing.assert_allclose(result.early + result.late, result.images, atol=1e-6)
+    scene = demo_scene()
+    for talker, match in enumerate(Scorer(scene.references).sdr(result.images)[1]):
+        # Of the room's response, the late part holds the tail, and the early part the start.
+        image, response = scene.references[match, :, 0], scene.impulse_responses[match, :, 0]
+        spectrum = np.fft.rfft(response, 2 * len(image))
+        tail = np.fft.rfft(response * (np.arange(len(response)) > 800), 2 * len(image))
+        share = tail * spectrum.conj() / (abs(spectrum) ** 2 + 0.01 * np.mean(abs(spectrum) ** 2))
+        echo = np.fft.irfft(np.fft.rfft(image, 2 * len(image)) * share)[: len(image)]
+        early, late = (
+            np.corrcoef(x[talker, :, 0], echo)[0, 1] for x in (result.early, result.late)
+        )
+        assert late > early + 0.05
     assert -15 < decibels(result.late, result.early) < 0
     assert (result.details.energy_by_lag[:, 0] > 0.5).all()
     assert separate("fca").early is None
@@ -171,7 +182,7 @@ def test_a_large_array_at_a_high_rate_is_separated_in_short_parts(monkeypatch):
     run = unweave.run(np.tile(noise, (28, 1)), 96000, 4)
     assert run.total > run.recipe.steps + 2
     expected = separate("fast", references=demo_scene().references)
-    monkeypatch.setattr("unweave.plan._PART_BYTES", 10_000_000)
+    monkeypatch.setattr("unweave.pipeline.plan._PART_BYTES", 10_000_000)
     result = separate("fast", references=demo_scene().references)
     assert [step.stage for step in result.steps].count("Extend") > 2
     assert result.scores.sdr.mean() > expected.scores.sdr.mean() - 1
@@ -202,7 +213,7 @@ def test_an_excerpt_skips_silence_and_spreads_over_the_sound():
         ({"seed": -1}, "seed"),
         ({"recipe": "best"}, "no preset 'best'.*default"),
         ({"recipe": "fca", "lags": (2,)}, "fca has no lags"),
-        ({"recipe": SHORT, "lags": (2,)}, "holds its own lags"),
+        ({"recipe": unweave.preset("fca"), "lags": (2,)}, "has no lags"),
         ({"lags": (-2,)}, "lags cannot be -2"),
         ({"lags": (500,)}, "too short.*lag of 500.*shorter lags"),
         ({"lags": range(1, 40)}, "D = 80"),
@@ -280,5 +291,8 @@ def test_any_schedule_gives_finite_images_that_sum_to_the_mixture(
     result = unweave.separate(mixture * 10.0**decades, 8000, sources, recipe)
     assert result.images.shape == (sources, samples, channels)
     assert result.finished
+    assert (result.early is not None) == recipe.has_parts() == bool(result.details.lags)
+    rebuilt = result.images.sum(axis=0) + result.noise
+    np.testing.assert_allclose(rebuilt / 10.0**decades, mixture, atol=1e-12)
     assert np.isfinite([step.log_likelihood or step.j or 0 for step in result.steps]).all()
     assert decibels(result.images.sum(axis=0) / 10.0**decades - mixture, mixture) < -20

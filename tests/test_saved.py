@@ -15,6 +15,7 @@ import soundfile as sf
 import unweave
 from small_runs import RECIPE, contents, small_scene
 from unweave import InputError, Recipe, limits
+from unweave.pipeline.model import Fit
 from unweave.saved import curves_csv, writing
 from unweave.scenes import Scene
 from unweave.stages import Fdica
@@ -34,6 +35,8 @@ def assert_same(a, b):
     elif dataclasses.is_dataclass(a):
         names = [field.name.removeprefix("make_") for field in dataclasses.fields(a)]
         assert_same(*(tuple(getattr(each, name) for name in names) for each in (a, b)))
+    elif isinstance(a, dict | Fit):
+        assert_same(tuple(dict(a).items()), tuple(dict(b).items()))
     elif isinstance(a, tuple):
         for pair in zip(a, b, strict=True):
             assert_same(*pair)
@@ -47,10 +50,10 @@ def saved(*arguments):
     return file.getvalue()
 
 
-def edited(members, method=zipfile.ZIP_DEFLATED):
+def edited(members, method=zipfile.ZIP_DEFLATED, original=FIXTURE):
     """The fixture with some members replaced, or removed by None."""
     file = io.BytesIO()
-    with zipfile.ZipFile(FIXTURE) as old, zipfile.ZipFile(file, "w", method) as new:
+    with zipfile.ZipFile(original) as old, zipfile.ZipFile(file, "w", method) as new:
         for name, data in ({name: old.read(name) for name in old.namelist()} | members).items():
             if data is not None:
                 new.writestr(name, data)
@@ -128,7 +131,10 @@ def test_the_first_format_stays_readable():
         assert fields.items() <= stage.model_dump(mode="json").items()
     assert result.finished and result.early.shape == result.images.shape == (2, 4000, 2)
     assert np.std(result.images.sum(axis=0) - scene.mixture) < 0.1 * np.std(scene.mixture)
-    assert result.sdr_improvement.min() > 3
+    assert result.sdr_improvement.min() > 3 and result.separator is None
+    np.testing.assert_allclose(result.images.sum(axis=0) + result.noise, scene.mixture, atol=1e-6)
+    assert result.details.alignments[-1].wrong().mean() < 0.5
+    assert_same(unweave.load(saved(scene, result, name, settings)), (scene, result, name, settings))
     assert [alignment.stage_index for alignment in result.details.alignments] == [1, 2]
     np.testing.assert_allclose(result.details.energy_by_lag.sum(axis=1), 1, rtol=1e-5)
 
@@ -139,9 +145,9 @@ def test_the_first_format_stays_readable():
         ({"run.json": None}, "not a saved run"),
         ({"run.json": "[]"}, "not a saved run"),
         ({"run.json": "{"}, "damaged"),
-        (with_json("run.json", ["format"], 2), "newer version"),
+        (with_json("run.json", ["format"], 3), "newer version"),
         (with_json("run.json", ["steps"], []), "damaged"),
-        (with_json("run.json", ["steps", 0, "sdr"], [1.0]), "curves"),
+        (with_json("run.json", ["steps", 0, "sdr"], []), "curves"),
         (with_json("run.json", ["scores", "match"], [0, 5]), "scores"),
         (with_json("run.json", ["scene", "rate"], 0), "sample rate"),
         (with_json("run.json", ["scene", "room", "seconds"], 1e9), "duration"),
@@ -164,6 +170,17 @@ def test_the_first_format_stays_readable():
 def test_refuses_wrong_contents(members, message):
     with pytest.raises(InputError, match=message):
         unweave.load(edited(members))
+
+
+@pytest.mark.parametrize(
+    "name", ["restore", "fit/whiten", "fit/colour", "fit/covariances", "fit/levels"]
+)
+def test_refuses_a_separator_that_would_take_a_kernel_out_of_bounds(result, name):
+    file, path = io.BytesIO(saved(small_scene(), result)), f"separator/{name}.npy"
+    array = np.load(io.BytesIO(zipfile.ZipFile(file).read(path)))
+    for wrong in (array[..., 1:], array[1:], array[0], array * np.nan):
+        with pytest.raises(InputError, match="damaged"):
+            unweave.load(edited({path: npy(wrong)}, original=file))
 
 
 def test_refuses_other_files(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 
 from unweave import audio
 from unweave.errors import InputError
-from unweave.recording import check_recording
+from unweave.io.recording import check_recording
 from unweave.scenes import DEMO, VOICES, Room, Talker, check_room, demo_scene, load_scene, simulate
 
 

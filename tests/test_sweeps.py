@@ -1,8 +1,10 @@
 import csv
 import itertools
 import multiprocessing
+import shutil
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +13,8 @@ import unweave
 from small_runs import RECIPE, ROOM, command, contents, small_scene, write_scene
 from unweave import InputError
 from unweave.scenes import Scene, simulate
-from unweave.sweeps import driver, parse_value, plan_cells, rows_csv, run_cell, sweepable
+from unweave.settings import parse_value
+from unweave.sweeps import driver, plan_cells, rows_csv, run_cell
 
 GRID = {"stage1.iterations": [2, 6], "lags": [(1,), (1, 2)]}
 
@@ -64,13 +67,19 @@ def test_settings_reach_the_right_place():
     assert prepared({"rt60": [0.2]}, scene=ROOM)[0].measured_rt60 == pytest.approx(0.2, rel=0.05)
 
 
-def test_every_listed_setting_can_be_swept():
-    current = {"recipe": "fca", "seed": 1} | dict(RECIPE)
-    current |= {prefix + name: value for name, value in ROOM for prefix in ("", "room.")}
-    for number, stage in enumerate(RECIPE.stages, start=1):
-        current |= dict(stage) | {f"stage{number}.{name}": value for name, value in stage}
-    for name in sweepable(RECIPE, simulated=True):
-        assert len(plan_cells(ROOM, {name: [current[name]]}, RECIPE)) == 1
+def test_a_table_of_the_first_format_is_resumed_and_not_computed_again(tmp_path, monkeypatch):
+    path = Path(shutil.copy(Path(__file__).parent / "fixtures" / "format_1_sweep.csv", tmp_path))
+    before = table(path)
+    monkeypatch.delattr(driver, "run_cell")
+    grid = {"mu": [1, 2.5], "stage1.iterations": [2, 6]}
+    rows = sweep(ROOM, grid, RECIPE.replace(beta=1e-5), out=path)
+    assert table(path) == before and rows[3].sdr == float(before[3]["sdr"])
+
+
+def test_settings_for_all_cells_outlast_a_swept_preset():
+    settings = {"mu": 2, "rt60": 0.15}
+    scene, recipe, _ = prepared({"recipe": ["fdica-manifold"]}, scene=ROOM, settings=settings)
+    assert (scene.room.rt60, recipe.stages[1].mu) == (0.15, 2)
 
 
 def test_scenes_rooms_and_folders_agree(tmp_path):

@@ -3,6 +3,8 @@ import os
 import pytest
 from driving import CHROMIUM, EXPLORER, Visit, chromium, serving
 
+from small_runs import as_package
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -14,8 +16,8 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def url(browser):
-    with serving(EXPLORER) as url:
+def url(browser, tmp_path_factory):
+    with serving(EXPLORER, **as_package(tmp_path_factory.mktemp("site"), "own_stages")) as url:
         yield url
 
 

@@ -1,5 +1,6 @@
 """Starting the explorer and driving it in Chromium, for the tests and the benchmark."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -12,7 +13,9 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium")
-PATIENCE = 90  # seconds; a loaded machine may also be compiling kernels
+PATIENCE = float(
+    os.environ.get("UNWEAVE_PATIENCE", 90)
+)  # seconds; a loaded machine may also be compiling kernels
 SDR, J, LIKELIHOOD = "SDR (dB)", "J(D) (mean correlation)", "Log-likelihood (nats per dim.)"
 EXPLORER = [shutil.which("unweave-explorer", path=Path(sys.executable).parent), "--no-browser"]
 APP = Path(__file__).parents[2] / "explorer" / "app.py"
@@ -30,11 +33,11 @@ expect.set_options(timeout=1000 * PATIENCE)
 
 
 @contextmanager
-def serving(command):
+def serving(command, **environment):
     """Run a server on a free port of this computer, and yield its address."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with subprocess.Popen([*command, "--port", str(port)]) as process:
+    with subprocess.Popen([*command, "--port", str(port)], env=os.environ | environment) as process:
         try:
             wait_until(lambda: process.poll() is not None or _listens(port))
             assert process.poll() is None, "the server did not start"

@@ -8,7 +8,9 @@ import soundfile as sf
 from driving import LIKELIHOOD, PANEL_SERVE, SDR, J, serving, wait_until
 from playwright.sync_api import expect
 
-from unweave import audio, saved
+from own_stages import Fussy, Loudest
+from small_runs import RECIPE, small_scene
+from unweave import audio, saved, separate
 from unweave.scenes import Room, simulate
 
 NAME = "<img src=x onerror=alert(1)> é.WAV"
@@ -117,7 +119,7 @@ def test_a_researcher_uploads_compares_saves_reloads_reopens_and_sweeps(
 
 
 def test_a_run_can_be_stepped_heard_resumed_and_stopped(visit, url):
-    tab = visit(url + '?stages=[{"kind":"fca","iterations":10000}]')
+    tab = visit(url + '?stages=[{"kind":"endless"}]')
     for iteration in range(2):
         tab.button("Step").click()
         tab.wait("paused", f"iteration {iteration}")
@@ -126,9 +128,60 @@ def test_a_run_can_be_stepped_heard_resumed_and_stopped(visit, url):
     switch_track(tab, "track", "Source 3")
     tab.button("Resume").click()
     tab.wait("running")
+    wait_until(lambda: len(tab.curve(SDR)) > 2)
     tab.button("Stop").click()
-    tab.wait("stopped", "Stopped in FCA")
-    assert 2 < len(tab.curve(SDR)) < 10_000
+    tab.wait("stopped", "Stopped in Endless")
+
+
+def test_a_step_inside_a_reused_stage_is_what_the_page_shows(visit, url):
+    tab = visit(url + "?preset=fca")
+    tab.run(1)
+    tab.button("Step").click()
+    tab.wait("paused", "iteration 0")
+    tab.button("Stop").click()
+    tab.wait("stopped", f"mean SDR {tab.curve(SDR)[0]:.1f} dB")
+    expect(tab.page.get_by_text("No alignment stage has run")).to_be_visible()
+
+
+def test_own_stages_are_added_edited_plotted_and_swept(visit, url):
+    tab = visit(url + "?preset=fca")
+    for count, title in enumerate(("Delay", "Loudest", "Fussy"), start=2):
+        tab.control(f"add {count}").locator("select").select_option(label=title)
+        expect(tab.control("stages")).to_contain_text(title)
+    tab.enter("Note", "<i>")
+    tab.page.wait_for_url(lambda url: "note" in url)
+    tab.enter("Weights", "3; 4.5")
+    tab.page.wait_for_url(lambda url: "4.5" in url)
+    tab.page.get_by_label("Mood").select_option("wild")
+    tab.page.wait_for_url(lambda url: "wild" in url)
+    tab.run(1)
+    assert len(tab.curve(J)) == 6
+    expect(tab.control("track").get_by_role("button")).to_have_count(2)
+    tab.choose("tab", "Runs")
+    stages = saved.load(tab.download("Save")).result.recipe.stages
+    assert stages[3:] == (Fussy(note="<i>", weights=[3, 4.5], mood="wild"), Loudest())
+    tab.choose("tab", "Sweep")
+    tab.page.get_by_label("Vary").select_option(label="Samples")
+    expect(tab.page.get_by_label("over", exact=True)).to_have_value("")
+    tab.enter("over", "0, 3")
+    tab.button("Start the sweep").click()
+    expect(tab.page.get_by_text("2 of 2 runs done. Click")).to_be_visible()
+
+
+def test_a_run_whose_stage_is_not_installed_opens_for_listening(visit, url, tmp_path):
+    class Absent(Fussy):
+        kind = "absent"
+
+    scene, recipe = small_scene(), RECIPE.replace(stages=(*RECIPE.stages, Absent()))
+    saved.save(tmp_path / "a.unweave", scene, separate(scene.mixture, scene.rate, 2, recipe))
+    tab = visit(url)
+    tab.choose("tab", "Runs")
+    tab.upload("open", tmp_path / "a.unweave")
+    tab.wait("finished", "#1 ")
+    expect(tab.control("missing 0")).to_contain_text("'absent' is not installed")
+    switch_track(tab, "track", "Source 2")
+    tab.button("Run").click()
+    tab.wait("failed", "'absent' is not installed")
 
 
 def test_bad_settings_are_explained_beside_their_controls_and_the_result_stays(visit, url):

@@ -31,9 +31,12 @@ def last_stage(result, figure):
     return [getattr(step, figure) for step in result.steps if step.stage_index == final]
 
 
-def test_the_six_lessons_are_those_in_demos():
-    assert len(lessons.bundled()) == 6
-    assert lessons.bundled() == lessons.in_folder(DEMOS / "lessons")
+def test_the_lessons_are_those_that_the_docs_list():
+    text = (DEMOS.parent / "docs" / "explorer.md").read_text("utf-8")
+    rows = text.partition("| Lesson |")[2].partition("\n\n")[0].splitlines()[2:]
+    assert [lesson.title for lesson in lessons.bundled()] == [
+        row.split("|")[1].strip() for row in rows
+    ]
 
 
 def test_separated_frequencies_are_useless_until_aligned():
@@ -83,7 +86,7 @@ def test_free_powers_raise_the_likelihood_and_lower_the_sdr():
         (b"\xff\xfe", "cannot be opened"),
         (b'title = "No question"', "'question' is missing"),
         (b'title = "a"\nquestion = "b"\n[trials.c]\nmu = 0', "mu cannot be 0"),
-        (b'title = "a"\nquestion = "b"\n[settings]\npreset = "recipe.json"', "no such preset"),
+        (b'title = "a"\nquestion = "b"\n[settings]\npreset = "recipe.json"', "no preset"),
     ],
 )
 def test_a_broken_lesson_is_explained(content, message):

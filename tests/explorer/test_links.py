@@ -54,7 +54,7 @@ def test_the_alignment_controls_act_on_every_manifold_stage():
 
 
 def test_new_lags_keep_an_edited_schedule():
-    edited = Setup().with_stages((Fca(), Sawada(), Fca(lags=(2,)), Fca(lags=(2, 4), share=8)))
+    edited = Setup().change(stages=(Fca(), Sawada(), Fca(lags=(2,)), Fca(lags=(2, 4), share=8)))
     stages = edited.change(lags=(1, 3, 5)).recipe().stages
     assert stages == (Fca(), Sawada(), Fca(lags=(1,)), Fca(lags=(1, 3, 5), share=8))
 
@@ -65,7 +65,7 @@ def test_choosing_a_preset_drops_the_edits():
 
 
 def test_a_sweep_takes_presets_and_no_paths():
-    assert parse_values("lags", "2; 2, 4") == [2, (2, 4)]
-    assert parse_values("recipe", "fca, em-mu") == ["fca", "em-mu"]
+    assert parse_values(preset("fca"), "lags", "2; 2, 4") == [2, (2, 4)]
+    assert parse_values(preset("fca"), "recipe", "fca, em-mu") == ["fca", "em-mu"]
     with pytest.raises(InputError, match="names of presets"):
-        parse_values("recipe", "fca, recipe.json")
+        parse_values(preset("fca"), "recipe", "fca, recipe.json")

@@ -14,10 +14,11 @@ import pytest
 import soundfile as sf
 from driving import wait_until
 
-from unweave import InputError, audio, limits
+from own_stages import Endless
+from unweave import InputError, StageCache, audio, limits
 from unweave.scenes import DEMO, demo_scene
 from unweave.stages import Fca, Manifold
-from unweave_explorer import Explorer, links, reopening, tracks
+from unweave_explorer import Explorer, links, reopening, tracks, worker
 from unweave_explorer.components.inbox import Inbox
 from unweave_explorer.differences import differences
 from unweave_explorer.session import Session
@@ -46,8 +47,9 @@ def started(setup=QUICK, **params):
     return session
 
 
-def test_thirty_identical_runs_are_computed_once():
-    sessions = [started(QUICK.change(seed=30)) for _ in range(30)]
+def test_thirty_identical_runs_are_computed_once(monkeypatch):
+    monkeypatch.setattr(worker, "STAGES", StageCache())
+    sessions = [started() for _ in range(30)]
     wait_until(lambda: all([session.tick() or session.shown for session in sessions]))  # noqa: C419
     computed = [
         step for s in sessions for step in s.trace.steps[: QUICK.recipe().steps] if not step.reused
@@ -56,12 +58,12 @@ def test_thirty_identical_runs_are_computed_once():
 
 
 def test_closing_a_page_stops_its_work():
-    session = started(Setup().change(stages=(Fca(iterations=10_000),)))
+    session = started(Setup().change(stages=(Endless(),)))
     wait_until(lambda: session.tick() or session.trace)
     job = session.job
     session.close()
     wait_until(lambda: job not in QUEUE)
-    assert len(job.steps) < 10_000
+    assert job.over and not job.error and not job.result
 
 
 def test_the_two_latest_runs_stay_in_grey_with_those_that_were_ticked():
