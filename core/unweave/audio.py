@@ -16,7 +16,7 @@ from unweave.io.recording import check_size
 
 Source = str | os.PathLike[str] | bytes | BinaryIO
 
-_LENGTH_TOLERANCE = 1.0  # seconds by which the files of one take may differ
+_LENGTH_TOLERANCE = 1.0  # seconds by which the files of one recorder may differ
 _UNKNOWN_FRAMES = 2**63 - 1  # what libsndfile reports when it cannot find a file's end
 _STREAMED_BYTES = 0x7F000000  # from here on, a chunk size is the placeholder of a piped file
 
@@ -48,9 +48,10 @@ def read(source: Source, name: str | None = None) -> tuple[np.ndarray, int]:
 def read_microphones(
     sources: Sequence[Source], names: Sequence[str] | None = None
 ) -> tuple[np.ndarray, int]:
-    """Read one multichannel file, or join the channels of files that start at the same moment.
+    """Read one multichannel file, or join the channels of several files from their starts.
 
-    The result has the highest of their rates and the length of the shortest.
+    The result has the highest of their rates. Files of nearly one length are cut to the shortest;
+    otherwise they come from separate recorders, and the shorter ones end in silence.
     """
     if not sources:
         raise InputError("Give one multichannel file, or one file per microphone.", "file")
@@ -63,10 +64,13 @@ def read_microphones(
         check_size(round(max(durations) * rate), channels, rate, setting="file")
     if len(takes) == 1:
         return takes[0]
-    _check_one_take(durations)
     tracks = [resample(samples, take_rate, rate) for samples, take_rate in takes]
-    length = min(map(len, tracks))
-    return np.hstack([track[:length] for track in tracks]), rate
+    apart = max(durations) - min(durations) > _LENGTH_TOLERANCE
+    length = (max if apart else min)(map(len, tracks))
+    padded = [
+        np.pad(track[:length], ((0, max(length - len(track), 0)), (0, 0))) for track in tracks
+    ]
+    return np.hstack(padded), rate
 
 
 def encode_wav(samples: np.ndarray, rate: int) -> bytes:
@@ -115,12 +119,3 @@ def _is_truncated(sound: sf.SoundFile) -> bool:
 
 def _truncated(what: str) -> InputError:
     return InputError(f"{what} is damaged: it ends early. Copy or export it again.", "file")
-
-
-def _check_one_take(durations: list[float]) -> None:
-    if max(durations) - min(durations) > _LENGTH_TOLERANCE:
-        raise InputError(
-            f"The microphone files last from {min(durations):.1f} to {max(durations):.1f} s. "
-            "Use files of one take, or cut them to the same start and end.",
-            "file",
-        )

@@ -1,13 +1,16 @@
 """The way in: check the input, choose the recipe, and start the run."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache as cache_calls
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .io.recording import check_recording, check_references
-from .methods.fca.extend import to_upper_band
+from .methods.helpers import HELPERS
+from .methods.synchronise import check_one_clock
 from .pipeline import blas
 from .pipeline.cache import StageCache
 from .pipeline.checks import check_plan, check_seed, check_sources
@@ -31,7 +34,7 @@ def compile_kernels(on_compile: Callable[[], object] | None = None) -> None:
 def run(
     mixture: ArrayLike,
     rate: int,
-    n_sources: int,
+    n_sources: int | None = None,
     recipe: Choice = "default",
     *,
     lags: Sequence[int] | None = None,
@@ -42,10 +45,10 @@ def run(
 ) -> Run:
     """Check the input and return the `Run`, which yields a `Step` per iteration.
 
-    `mixture` is (samples, channels). `recipe` is a preset's name, a JSON file, a `Recipe` or a
-    `Method`, and `lags` replaces its own. `references`, one per source, are scored against but
-    never steer the run; `reference_rate` is their rate if it is not the mixture's. Raises
-    `InputError`.
+    `mixture` is (samples, channels). Without `n_sources`, the talkers are counted. `recipe` is a
+    preset's name, a JSON file, a `Recipe` or a `Method`, and `lags` replaces its own. `references`,
+    one per source, are scored against but never steer the run; `reference_rate` is their rate if
+    it is not the mixture's. Raises `InputError`.
 
     >>> steps = run(scene.mixture, scene.rate, n_sources=3, references=scene.references)
     >>> for step in steps:
@@ -54,24 +57,35 @@ def run(
     """
     sources, seed = check_sources(n_sources), check_seed(seed)
     with blas.single_threaded():
-        recording = check_recording(mixture, rate)
+        recording = replace(check_recording(mixture, rate), talkers=sources)
     method = Method.of(recipe, **({} if lags is None else {"lags": lags}))
-    plan = Plan(recording, method.recipe(sources, len(recording.used)), sources)
-    check_plan(plan, recording)
+
+    @cache_calls
+    def plan_for(talkers: int | None) -> Plan:
+        plan = Plan(recording, method.recipe(talkers or 1, len(recording.used)), talkers or 1)
+        check_plan(plan, recording)
+        return plan
+
+    if plan_for(sources).recipe.stages[0].role != "before":
+        check_one_clock(recording)
     judge = None
     if references is not None:
         judge = Judge(check_references(references, recording, reference_rate), recording)
     inputs = (np.asarray(mixture), recording.rate, recording)
-    return Run(Separation(plan, *inputs, seed, judge, to_upper_band), cache)
+    return Run(Separation(plan_for, *inputs, seed, judge, HELPERS), cache)
 
 
 def separate(
-    mixture: ArrayLike, rate: int, n_sources: int, recipe: Choice = "default", **options: Any
+    mixture: ArrayLike,
+    rate: int,
+    n_sources: int | None = None,
+    recipe: Choice = "default",
+    **options: Any,
 ) -> Result:
-    """Separate `n_sources` sources from a mixture (samples, channels). Arguments as for `run`.
+    """Separate the talkers in a mixture (samples, channels). Arguments as for `run`.
 
     >>> mixture, rate = soundfile.read("meeting.wav")
-    >>> separate(mixture, rate, n_sources=3).images.shape  # (sources, samples, channels)
+    >>> separate(mixture, rate).images.shape  # (sources, samples, channels)
     (3, 48000, 2)
     """
     return run(mixture, rate, n_sources, recipe, **options).result()

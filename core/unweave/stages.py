@@ -10,8 +10,13 @@ from .methods.ica.fdica import Fdica  # isort: skip
 from .methods.ica.baselines import Baseline  # isort: skip
 from .methods.alignment.rule import AlignmentStage, Bins
 from .methods.alignment.stages import Manifold, Sawada
+from .methods.clean import Clean
+from .methods.conversation.stage import Survey
 from .methods.fca.reseed import Reseed
+from .methods.order import Order
 from .methods.plain import Heard, SeparationStage
+from .methods.start import Onsets
+from .methods.synchronise import Synchronise
 from .pipeline.fields import Iterations
 from .pipeline.kinds import kinds
 from .pipeline.stage import AfterFit, BeforeFit, FitStage, Prepared, Progress, Stage
@@ -22,6 +27,7 @@ __all__ = [
     "Baseline",
     "BeforeFit",
     "Bins",
+    "Clean",
     "Fca",
     "Fdica",
     "Field",
@@ -29,11 +35,15 @@ __all__ = [
     "Heard",
     "Iterations",
     "Manifold",
+    "Onsets",
+    "Order",
     "Prepared",
     "Progress",
     "Reseed",
     "Sawada",
     "SeparationStage",
     "Stage",
+    "Survey",
+    "Synchronise",
     "kinds",
 ]

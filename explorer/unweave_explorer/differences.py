@@ -43,7 +43,7 @@ def words(value: Any) -> str:
 def _scene_facts(record: Record) -> Iterator[Fact]:
     scene, room = record.take.scene, record.take.scene.room
     yield "scene", "", scene.name
-    yield "scene", "sources", record.setup.sources
+    yield "scene", "sources", len(record.result.images)
     if not room:
         yield scene.name, "seconds", record.take.uploads.crop
         return

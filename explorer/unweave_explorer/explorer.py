@@ -46,7 +46,7 @@ class Explorer(pn.viewable.Viewer):
         self,
         mixture: ArrayLike | None = None,
         rate: int = 0,
-        n_sources: int = 2,
+        n_sources: int | None = None,
         recipe: Method | Recipe | str = "default",
         *,
         references: np.ndarray | Sequence[ArrayLike] | None = None,

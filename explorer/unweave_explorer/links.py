@@ -75,7 +75,8 @@ def command(record: Record) -> str:
         [f"./{name}" if name.startswith("-") else name for name in names]
         for names in _file_names(record)
     )
-    words = ["unweave", "separate", *mixture, "--sources", str(setup.sources), "--out", "separated"]
+    words = ["unweave", "separate", *mixture, "--out", "separated"]
+    words += ["--sources", str(setup.sources)] * bool(setup.sources)
     words += ["--seed", str(setup.seed)] + ["--reference", *references] * bool(references)
     if not method.is_preset:
         return f"{shlex.join(words)} --recipe <(printf %s {shlex.quote(_recipe_json(record))})"

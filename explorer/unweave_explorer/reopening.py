@@ -31,7 +31,8 @@ def from_file(content: bytes) -> Record:
             setup = setup.replace(scene="room", room=scene.room)
         take = Take.of(scene, Uploads())
     else:
-        setup = setup.replace(scene="file", n_sources=sources)
+        counted = setup.scene == "file" and result.counted
+        setup = setup.replace(scene="file", n_sources=None if counted else sources)
         take = Take.of(scene, Uploads.of(scene))
-    setup = setup.with_recipe(result.recipe, len(take.used))
+    setup = setup.with_recipe(result.recipe, len(take.used), sources)
     return Record(setup, take, result, name[:80] or setup.method.name)

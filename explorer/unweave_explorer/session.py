@@ -71,7 +71,8 @@ class Session(param.Parameterized):
 
     @property
     def recipe(self) -> Recipe:
-        return self.setup.recipe(self.channels)
+        shown = self.shown and self.shown.take is self.take and self.shown.result
+        return self.setup.recipe(self.channels, len(shown.images) if shown else 1)
 
     @property
     def loading(self) -> bool:
@@ -262,7 +263,8 @@ class Session(param.Parameterized):
 
     def _follow(self, job: Separation) -> None:
         over = job.over  # read first, as the queue's thread sets it last
-        if job.steps and (not self.trace or self.trace.steps is not job.steps):
+        trace = self.trace
+        if job.steps and not (trace and trace.steps is job.steps and trace.recipe is job.recipe):
             with param.parameterized.batch_call_watchers(self):
                 self._leave_in_grey()
                 self.trace = Trace(job.recipe, job.steps, job.take.scene.references is not None)

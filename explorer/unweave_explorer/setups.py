@@ -14,12 +14,12 @@ class Setup(Settings):
 
     scene: Literal["demo", "room", "file"] = "demo"
     room: Room = DEMO
-    n_sources: int = Field(
-        default=2,
+    n_sources: int | None = Field(
+        default=None,
         ge=1,
         le=limits.MAX_SOURCES,
         title="Sources N",
-        description="How many sounds to separate the recording into.",
+        description="How many talkers there are. Leave it empty to have them counted.",
     )
     seed: int = Field(
         default=0,
@@ -41,15 +41,16 @@ class Setup(Settings):
         return room
 
     @property
-    def sources(self) -> int:
+    def sources(self) -> int | None:
+        """None if they are to be counted."""
         return self.n_sources if self.scene == "file" else len(self.simulated.talkers)
 
     @property
     def simulated(self) -> Room:
         return DEMO if self.scene == "demo" else self.room
 
-    def recipe(self, channels: int = 2) -> Recipe:
-        return self.method.recipe(self.sources, channels)
+    def recipe(self, channels: int = 2, counted: int = 1) -> Recipe:
+        return self.method.recipe(self.sources or counted, channels)
 
     def change(self, /, **changes: Any) -> "Setup":
         """A checked copy. Besides the fields, it takes whatever `Method.change` does.
@@ -64,8 +65,8 @@ class Setup(Settings):
         setup.recipe()
         return setup
 
-    def with_recipe(self, recipe: Recipe, channels: int) -> "Setup":
-        same = self.recipe(channels) == recipe
+    def with_recipe(self, recipe: Recipe, channels: int, counted: int = 1) -> "Setup":
+        same = self.recipe(channels, counted) == recipe
         return self if same else self.replace(method=self.method.choose(recipe))
 
     def changes(self) -> dict[str, Any]:

@@ -19,7 +19,7 @@ _RANGE_DB = 60
 def versions(record: Record, source: int) -> list[str]:
     """The ways in which this run lets a source be heard."""
     truth = ["truth"] if _reference(record, source) >= 0 else []
-    return ["estimate", *truth, *(["early", "late"] if record.result.has_parts else [])]
+    return ["estimate", *truth, "dry", *(["early", "late"] if record.result.has_parts else [])]
 
 
 def samples(record: Record, source: int, version: str) -> np.ndarray:
@@ -27,6 +27,8 @@ def samples(record: Record, source: int, version: str) -> np.ndarray:
     result, references = record.result, record.take.scene.references
     if version == "truth" and references is not None:
         return references[_reference(record, source)]
+    if version == "dry":
+        return result.dry[source, :, None]
     image = result.images[source]
     if version == "estimate" or result.early is None:
         return image

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import unweave
-from unweave import Recipe, Result, Step
+from unweave import Method, Recipe, Result, Step
 from unweave.scenes import Scene
 
 from .queue import Job, Queue
@@ -25,7 +25,7 @@ def compile_kernels() -> None:
         COMPILING.clear()
 
 
-def start(scene: Scene, sources: int, recipe: Recipe, seed: int) -> unweave.Run:
+def start(scene: Scene, sources: int | None, recipe: Method | Recipe, seed: int) -> unweave.Run:
     compile_kernels()
     options: dict[str, Any] = {"seed": seed, "references": scene.references, "cache": STAGES}
     return unweave.run(scene.mixture, scene.rate, sources, recipe, **options)
@@ -66,18 +66,21 @@ class Separation(Job):
 
     def advance(self) -> None:
         setup = self.setup
-        run = self._run or start(self.take.scene, setup.sources, self.recipe, setup.seed)
+        run = self._run or start(self.take.scene, setup.sources, setup.method, setup.seed)
         self._run = run
         stopping, ended = self.stopping, False
         if not (stopping or self.paused):
             step = next(run, None)
             ended = step is None
+            self.recipe = run.recipe  # a preset adapts to the count
             self.steps += [step] if step else []
             self.taken = len(self.steps)
         if self.steps and (ended or stopping or self.paused or self._snapshot_wanted):
             self._snapshot_wanted = False
             if ended or not self.result or len(self.result.steps) < self.taken:
-                self.result = run.snapshot()
+                result = run.snapshot()
+                _ = result.scores or result.confidence  # on this thread, and not on the page's
+                self.result = result
         if stopping or (self.result and self.result.finished):
             run.close()
             self.over = True

@@ -178,7 +178,7 @@ def test_a_run_whose_stage_is_not_installed_opens_for_listening(visit, url, tmp_
     tab.choose("tab", "Runs")
     tab.upload("open", tmp_path / "a.unweave")
     tab.wait("finished", "#1 ")
-    expect(tab.control("missing 0")).to_contain_text("'absent' is not installed")
+    expect(tab.control("notice 0")).to_contain_text("'absent' is not installed")
     switch_track(tab, "track", "Source 2")
     tab.button("Run").click()
     tab.wait("failed", "'absent' is not installed")

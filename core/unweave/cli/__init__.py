@@ -49,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
 def _separate_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", type=Path, metavar="FILE", help="the mixture, or a file per microphone")
-    add("--sources", type=int, required=True, metavar="N", help="how many sources to separate")
+    add("--sources", type=int, metavar="N", help="how many talkers there are (default: count them)")
     add("--out", type=Path, required=True, metavar="DIR", help="folder for source_1.wav and so on")
     _run_options(parser)
     add(
@@ -61,6 +61,7 @@ def _separate_options(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="the true sources, to score the result against",
     )
+    add("--dry", action="store_true", help="also write each voice in mono without reverberation")
     add("--parts", action="store_true", help="also write each source's early and late parts")
     add("--save", type=Path, metavar="FILE", help="save the whole run, for the explorer to open")
     add("--curves", type=Path, metavar="FILE", help="write each iteration's figures as CSV")
@@ -86,7 +87,12 @@ def _sweep_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--out", type=Path, required=True, metavar="FILE", help="the CSV file to write or resume")
     _run_options(parser)
-    add("--sources", type=int, metavar="N", help="how many to separate (default: as many as known)")
+    add(
+        "--sources",
+        type=int,
+        metavar="N",
+        help="how many to separate (default: as known, or counted)",
+    )
     add("--rooms", type=int, metavar="N", help="add N simulated rooms, each with other speech")
     add("--talkers", type=int, default=3, metavar="N", help="in each room (default: 3)")
     add("--microphones", type=int, default=2, metavar="N", help="in each room (default: 2)")

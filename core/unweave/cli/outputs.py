@@ -15,7 +15,7 @@ from .signals import ignore_signals
 
 Writer = Callable[[BinaryIO], object]
 
-_TRACK = re.compile(r"source_[1-9][0-9]?(_early|_late)?\.wav")
+_TRACK = re.compile(r"(noise|source_[1-9][0-9]?(_early|_late|_dry)?)\.wav")
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Outputs:
 
     def _tracks(self) -> list[Path]:
         """The folder's tracks. Any that stayed would pass for a part of the new result."""
-        return sorted(path for path in self.folder.glob("source_*") if _TRACK.fullmatch(path.name))
+        return sorted(path for path in self.folder.glob("*.wav") if _TRACK.fullmatch(path.name))
 
     def _check_distinct(self) -> None:
         folder = Path(os.path.realpath(self.folder))

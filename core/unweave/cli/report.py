@@ -25,15 +25,31 @@ def tell_compiling() -> None:
 
 
 def follow(run: Run, quiet: bool) -> Result:
-    """Finish a run, with a progress bar that shows the stage and its figures."""
+    """Finish a run, with a progress bar that shows the stage and its figures, and its notices."""
     layout = "{desc:<14} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
     with tqdm(total=run.total, bar_format=layout, disable=quiet) as bar:
+        told = 0
         for step in run:
+            for notice in run.notices[told:]:
+                bar.write(notice, sys.stderr)
+                told += 1
             bar.total = step.total
             bar.set_description_str(step.stage, refresh=False)
             bar.set_postfix_str(_figures(step), refresh=False)
             bar.update()
     return run.result()
+
+
+def summary(result: Result, tracks: Sequence[Path]) -> str:
+    """What was written, and how far each source can be trusted."""
+    lines = [
+        f"{track.name}: confidence {confidence:.2f}" + ", doubtful" * bool(doubtful)
+        for track, confidence, doubtful in zip(
+            tracks, result.confidence, result.doubtful, strict=True
+        )
+    ]
+    sources = f"{len(tracks)} source{'s' * (len(tracks) > 1)}"
+    return "\n".join([*lines, f"Wrote {sources} and the noise to '{tracks[0].parent}'."])
 
 
 def score_table(result: Result, tracks: Sequence[Path], references: Sequence[Path]) -> str:

@@ -31,18 +31,13 @@ def main(options: Namespace) -> int:
     scene = _read_scene(options.files, options.reference)
     run = _start(options, scene)
     _check_extras(options, scene, run.recipe)
-    for notice in run.notices:
-        report.tell(notice)
     unweave.compile_kernels(report.tell_compiling)
     result = report.follow(run, options.quiet)
+    tracks = [_track(options.out, n) for n in range(len(result.images))]
     outputs.write(_writers(options, scene, result))
-    for notice in result.notices[len(run.notices) :]:
-        report.tell(notice)
-    count = len(result.images)
     if result.scores:
-        tracks = [_track(options.out, n) for n in range(count)]
         print(report.score_table(result, tracks, options.reference))
-    report.tell(f"Wrote {count} source{'s' * (count > 1)} to '{options.out}'.")
+    report.tell(report.summary(result, tracks))
     return 0
 
 
@@ -79,7 +74,7 @@ def _check_extras(options: Namespace, scene: Scene, recipe: Recipe) -> None:
             "use another recipe, such as em-mu."
         )
     if options.save:
-        tracks = 1 + len(options.reference) + options.sources * (1 + has_parts)
+        tracks = 1 + len(options.reference) + (options.sources or 1) * (1 + has_parts)
         check_total(tracks * scene.mixture.nbytes)
 
 
@@ -93,8 +88,9 @@ def _writers(options: Namespace, scene: Scene, result: Result) -> dict[Path, Wri
     writers: dict[Path, Writer] = {
         _track(options.out, source, part): partial(_write_track, result, source, part)
         for source in range(len(result.images))
-        for part in (("", "_early", "_late") if options.parts else ("",))
+        for part in ["", *["_early", "_late"] * options.parts, *["_dry"] * options.dry]
     }
+    writers[options.out / "noise.wav"] = lambda f: audio.write_wav(f, result.noise, result.rate)
     if options.curves:
         writers[options.curves] = lambda file: file.write(curves_csv(result.steps).encode())
     if options.save:
@@ -104,7 +100,9 @@ def _writers(options: Namespace, scene: Scene, result: Result) -> dict[Path, Wri
 
 def _write_track(result: Result, source: int, part: str, file: BinaryIO) -> None:
     samples = result.images[source]
-    if part:
+    if part == "_dry":
+        samples = result.dry[source]
+    elif part:
         assert result.early is not None
         samples = result.early[source] if part == "_early" else samples - result.early[source]
     audio.write_wav(file, samples, result.rate)

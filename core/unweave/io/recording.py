@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from unweave import limits
 from unweave.errors import InputError
+from unweave.io.lossy_mono import check_not_lossy_mono
+from unweave.pipeline.turns import Turns
 
 Undo = Callable[[np.ndarray], np.ndarray]
 
@@ -33,6 +35,9 @@ class Recording:
     restore: np.ndarray  # float32 (channels, len(used))
     notices: tuple[str, ...]  # one sentence for each channel left out, or repair made
     undo: tuple[Undo, ...] = ()  # of each preparation, for a source (samples, len(used))
+    memories: tuple[np.ndarray | None, ...] = ()  # of each stage before the fit
+    talkers: int | None = None  # as given, or once they are counted
+    turns: Turns | None = None
 
     def prepared(
         self, samples: np.ndarray, rate: int, undo: Undo | None, notices: tuple[str, ...]
@@ -73,6 +78,7 @@ def check_recording(mixture: ArrayLike, rate: float) -> Recording:
     used, restore, notices = _choose_channels(covariance, steps)
     peak = peaks[used].max()
     samples = signal.to_float32(used, 1 / peak)
+    check_not_lossy_mono(samples, rate)
     return Recording(samples, rate, float(peak * signal.unit), tuple(used), restore, notices)
 
 

@@ -83,6 +83,10 @@ class Shares(Model):
     def sources(self) -> int:
         return len(self.values)
 
+    @property
+    def bins(self) -> int:
+        return self.values.shape[-1]
+
     def images(self, channels: int | None = None) -> np.ndarray:
         values = self.values[:, :channels]
         return values * self.problem.spectra[:channels] if self.masks else values.copy()

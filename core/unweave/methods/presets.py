@@ -6,12 +6,24 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..pipeline.recipe import Recipe
-from ..stages import Baseline, Fca, Fdica, Manifold, Reseed, Sawada, Stage
+from ..stages import (
+    Baseline,
+    Clean,
+    Fca,
+    Fdica,
+    Manifold,
+    Onsets,
+    Order,
+    Sawada,
+    Stage,
+    Survey,
+    Synchronise,
+)
+from .alignment.stages import HARMONIC
 from .fca.estimator import Update
 
 Lags = tuple[int, ...]
 ANNEALED = Manifold(mu=4, widths=(800, 320, 130, 50), harmonics=1, iterations=20)
-HARMONIC = Manifold(mu=6, widths=(800, 200, 50), harmonics=1, iterations=10)
 
 
 def _furunaga(
@@ -29,30 +41,29 @@ def _poster(*stages: Stage) -> Recipe:
 
 
 def _own(*stages: Stage, components: int, excerpt_seconds: float) -> Recipe:
-    components = max(components, 2)
-    limits = {"band_hz": 8000, "excerpt_seconds": excerpt_seconds, "components": components}
+    """The talkers get their numbers before the last fit, and keep them."""
+    stages = (Synchronise(), Clean(), Survey(), *stages[:-1], Order(), stages[-1])
+    limits = {"band_hz": 8000, "excerpt_seconds": excerpt_seconds, "components": max(components, 2)}
     return Recipe(stages=stages, window_ms=192, hop_ms=48).replace(**limits)
 
 
 def _default(lags: Lags | None, sources: int, channels: int) -> Recipe:
     """Settle who is who on cheap models, aligning after each, and only then fit every lag."""
-    components = min(channels, max(sources + 1, 4), 8)
+    components = min(channels, max(sources + 1, 5), 8)
+    pair = components <= 2  # more channels tell sources apart with less work
     if lags is None:
-        lags = (1, 2, 3) if components <= 2 else (1, 2)
-    early = Fca(lags=lags[:2], update="mu", iterations=20, smooth_hz=14)
-    if components > 2:  # more channels tell sources apart with less work
-        early = early.replace(lags=lags[:1], iterations=12)
+        lags = (1, 2, 3, 5) if pair else (1, 2)
+    early = Fca(lags=lags[: 1 + pair], update="mu", iterations=20 if pair else 12, smooth_hz=14)
+    crowded = sources >= 2 * components  # the top octave then misleads, and joins later
+    band = 4000 if crowded else None
     return _own(
-        Fca(iterations=20),
-        HARMONIC,
-        Reseed(),
-        Fca(iterations=10),
-        HARMONIC,
-        early,
-        HARMONIC,
-        early,
-        HARMONIC,
-        early.replace(lags=lags, iterations=3 * early.iterations, smooth_hz=20),
+        *(Onsets(below_hz=band), Fca(iterations=20), HARMONIC),
+        *(Onsets(rounds=8, below_hz=band), Fca(iterations=10), HARMONIC),
+        *(early.replace(iterations=12), HARMONIC),
+        *(Onsets(rounds=8, fraction=0.2 if crowded else 1), Fca(iterations=10), HARMONIC),
+        *(Onsets(rounds=5), early, HARMONIC),
+        *(early, HARMONIC),
+        early.replace(lags=lags, iterations=32 if pair else 27, smooth_hz=20, sparsity=0.03),
         components=components,
         excerpt_seconds=24,
     )
@@ -62,12 +73,10 @@ def _fast(lags: Lags | None, sources: int, channels: int) -> Recipe:
     components = min(channels, max(sources, 3), 6)
     if lags is None:
         lags = (1, 2) if components <= 2 else (1,)
-    fit = Fca(lags=lags, update="mu", iterations=12, smooth_hz=18)
+    fit = Fca(lags=lags, update="mu", iterations=11 if components <= 4 else 9, smooth_hz=18)
     return _own(
-        Fca(iterations=15),
-        HARMONIC,
-        fit,
-        HARMONIC,
+        *(Onsets(), Fca(iterations=12), HARMONIC),
+        *(Onsets(rounds=5, fraction=0.4), fit, HARMONIC),
         fit,
         components=components,
         excerpt_seconds=16,

@@ -24,19 +24,32 @@ class Analysis:
 
     @cached_property
     def excerpt(self) -> Excerpt:
+        if self.recording.turns and self.plan.excerpt_seconds:
+            return self.recording.turns.excerpt
         return Excerpt.choose(self.recording.samples, self.plan.rate, self.plan.excerpt_seconds)
 
     @cached_property
     def problem(self) -> Problem:
         """The stages get no band that is empty, as upsampling and MP3 leave the top one."""
-        whole, band = self.whole_band(self.excerpt.cut(self.recording.samples.T)), self.plan.band
+        excerpt, band = self.excerpt, self.plan.band
+        moments = excerpt.origins(self.plan.stft.centres(excerpt.samples))
+        whole = self._whole_band(excerpt.cut(self.recording.samples.T), moments)
         energy = (np.abs(whole.spectra[..., :band]) ** 2).sum(axis=(0, 1), dtype=float)
         occupied = max(int((np.cumsum(energy[::-1]) > _EMPTY * energy.sum()).sum()), 16)
         bins = occupied if occupied < 0.9 * band else band
         return replace(whole.band(0, bins), scored=self.scored)
 
-    def whole_band(self, signal: np.ndarray) -> Problem:
-        """The problem of any (channels, samples) of the recording."""
-        plan = self.plan
+    def part(self, start: int, stop: int) -> Problem:
+        """The problem of these samples, in all bins."""
+        signal = self.recording.samples[start:stop].T
+        return self._whole_band(signal, start + self.plan.stft.centres(signal.shape[1]))
+
+    def _whole_band(self, signal: np.ndarray, moments: np.ndarray) -> Problem:
+        plan, turns = self.plan, self.recording.turns
         settings = (plan.sources, plan.bin_hz, plan.recipe.beta, plan.components, self.seed)
-        return Problem(plan.stft.forward(signal), plan.stft.gaps(signal), *settings)
+        spectra, gaps = plan.stft.forward(signal), plan.stft.gaps(signal)
+        hop, heard = (
+            plan.stft.hop / plan.rate,
+            turns.at(moments) if turns and turns.owners else None,
+        )
+        return Problem(spectra, gaps, *settings, hop_seconds=hop, turns=heard)

@@ -6,7 +6,10 @@ from ..io.recording import Recording
 from .plan import Plan
 
 
-def check_sources(count: object) -> int:
+def check_sources(count: object) -> int | None:
+    """None asks for them to be counted."""
+    if count is None:
+        return None
     return check_whole_number(count, 1, limits.MAX_SOURCES, "The source count", "n_sources")
 
 

@@ -16,17 +16,18 @@ from .synthesis import Synthesis
 
 
 def conclude(separation: Separation, state: State, steps: tuple[Step, ...]) -> Result:
-    plan, judge, widen, seed = separation.plan, separation.judge, separation.widen, separation.seed
+    judge, helpers, seed = separation.judge, separation.helpers, separation.seed
     analysis, model, given_fit = separation.analysis(state), state.model, separation.fit
+    plan, widen = analysis.plan, helpers.widen
     images = Synthesis(analysis, widen).of_excerpt(model) if state.audio is None else state.audio
     scores, mixture_sdr = judge.scores(images) if judge else (None, None)
-    inputs = (plan.rate, state.recording.used, state.recording.restore)
+    inputs = (plan.rate, state.recording.used, state.recording.restore, state.recording.memories)
 
     def fit() -> Fit | None:
         return given_fit or (model.fit if model else None)
 
     def separator() -> Separator | None:
-        return Separator(found, plan.recipe, seed, *inputs, widen) if (found := fit()) else None
+        return Separator(found, plan.recipe, seed, *inputs, helpers) if (found := fit()) else None
 
     early = Synthesis(replace(analysis), widen, early=True)  # a copy, which holds no spectra
     make_early = partial(early.of_excerpt, model)
@@ -43,7 +44,7 @@ def conclude(separation: Separation, state: State, steps: tuple[Step, ...]) -> R
         mixture_sdr=mixture_sdr,
         notices=state.recording.notices,
         seconds=steps[-1].seconds,
-        has_parts=plan.recipe.has_parts(steps[-1].stage_index),
+        has_parts=bool(given_fit or model) and plan.recipe.has_parts(steps[-1].stage_index),
         make_early=make_early,
         make_details=lambda: Details.of(state.alignments, fit(), plan.bin_hz),
         make_separator=separator,

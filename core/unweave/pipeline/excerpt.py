@@ -55,6 +55,11 @@ class Excerpt:
     def samples(self) -> int:
         return len(self.starts) * self.piece
 
+    def origins(self, positions: np.ndarray) -> np.ndarray:
+        """Where in the recording these samples of the excerpt come from."""
+        pieces, within = np.divmod(np.clip(positions, 0, self.samples - 1), self.piece)
+        return np.array(self.starts)[pieces] + within
+
     def cut(self, signals: np.ndarray) -> np.ndarray:
         """(..., length) to the pieces, one after another."""
         if self.whole:

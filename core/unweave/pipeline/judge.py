@@ -45,7 +45,7 @@ class Judge:
         references = analysis.excerpt.cut(self.references)
         peaks = np.abs(references).max(axis=1, keepdims=True)
         spectra = analysis.plan.stft.forward(references / np.where(peaks > 0, peaks, 1))
-        return true_sources(model.preview(), spectra[..., : analysis.problem.bins])
+        return true_sources(model.preview(), spectra[..., : model.bins])
 
     @cached_property
     def _scorer(self) -> Scorer:

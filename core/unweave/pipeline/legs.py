@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,59 +17,98 @@ from .model import Fit, Model
 from .plan import Plan
 from .problem import Problem
 from .recipe import COMMON
+from .result import COUNT
 from .stage import AfterFit, BeforeFit, FitStage, Prepared, Progress
 from .state import Leg, Report, Reports, State
 from .synthesis import Synthesis, Widen
+
+
+class Helpers(NamedTuple):
+    """What the loop needs of the methods, whichever of them a recipe uses."""
+
+    widen: Widen
+    count_talkers: Callable[[Recording, int], int]  # given a seed
 
 
 @dataclass
 class Separation:
     """A recipe on a recording. Given a `fit`, it leaves out the stages that would make one."""
 
-    plan: Plan
+    plan_for: Callable[[int | None], Plan]  # this many talkers; None if they are not yet counted
     mixture: np.ndarray  # as it was given
     rate: int  # of the mixture
     recording: Recording
     seed: int
     judge: Judge | None
-    widen: Widen
+    helpers: Helpers
     fit: Fit | None = None
+    memories: tuple[np.ndarray | None, ...] = ()  # which come with that fit
     _analysis: Analysis | None = None
 
-    def legs(self) -> list[Leg]:
-        stages: tuple[Any, ...] = self.plan.recipe.stages
-        before, after = [], [Leg("Extend", len(stages), self.plan.parts, self._extend)]
+    def legs(self, state: State) -> list[Leg]:
+        """All of them. Counting and extending have the index after the last stage's."""
+        plan = self.analysis(state).plan
+        stages: tuple[Any, ...] = plan.recipe.stages
+        before, fit, after = [], [], [Leg("Extend", len(stages), plan.parts, self._extend)]
         for index, stage in enumerate(stages):
             leg = partial(Leg, stage.label, index, stage.steps)
-            key = partial(self._key, index)
+            key = partial(self._key, index + 1)
             if stage.role == "before":
-                before.append(leg(partial(self._prepare, stage), key))
+                before.append(leg(partial(self._prepare, stage, index), key))
             elif stage.role == "after":
                 after.append(leg(partial(self._finish, stage)))
             elif not self.fit:
-                before.append(leg(partial(self._iterate, stage, index), key))
-        return before + after
+                fit.append(leg(partial(self._iterate, stage, index), key))
+        if self.recording.talkers is None:
+            key = partial(self._key, len(before), counting=True)
+            before.append(Leg(COUNT, len(stages), 1, self._count, key))
+        return before + fit + after
 
     def analysis(self, state: State) -> Analysis:
-        if not self._analysis or self._analysis.recording is not state.recording:
-            self._analysis = Analysis(self.plan, state.recording, self.seed, bool(self.judge))
+        recording = state.recording
+        if not self._analysis or self._analysis.recording is not recording:
+            plan = self.plan_for(recording.talkers)
+            self._analysis = Analysis(plan, recording, self.seed, bool(self.judge))
         return self._analysis
 
     def models(self, state: State) -> Callable[[Problem], Model]:
         """What gives the model of each part of the recording."""
         model: Any = state.model
-        return (self.fit or model.fit).apply if self.plan.in_parts else lambda _: model
+        in_parts = self.analysis(state).plan.in_parts
+        return (self.fit or model.fit).apply if in_parts else lambda _: model
 
-    def _prepare(self, stage: BeforeFit, state: State) -> Reports:
+    def _prepare(self, stage: BeforeFit, index: int, state: State) -> Reports:
         old = state.recording
-        given = stage.prepare(old.samples.copy(), old.rate)
-        samples, undo, notices = given if isinstance(given, Prepared) else Prepared(given)
-        samples = stage.checked(samples, "samples", *old.samples.shape)
-        recording = old.prepared(samples, old.rate, undo, notices)
+        given = old.samples.view()
+        given.flags.writeable = False
+        if self.fit:
+            made = stage.again(given, old.rate, self.memories[index])
+        else:
+            made = stage.prepare(given, old.rate)
+        samples, undo, notices, memory, conversation = (
+            made if isinstance(made, Prepared) else Prepared(made)
+        )
+        if samples is not given:
+            samples = stage.checked(samples, "samples", *given.shape)
+        new = replace(
+            old.prepared(samples, old.rate, undo, notices), memories=(*old.memories, memory)
+        )
+        if conversation and (
+            turns := conversation(old.talkers, self.analysis(state).plan.excerpt_seconds)
+        ):
+            new = replace(new, turns=turns, notices=(*new.notices, *turns.notices))
+        yield Report(0, lambda: State(new))
+
+    def _count(self, state: State) -> Reports:
+        old = state.recording
+        count = self.helpers.count_talkers(old, self.seed)
+        notice = f"Counted {count} talker{'s' * (count > 1)}."
+        recording = replace(old, talkers=count, notices=(*old.notices, notice))
         yield Report(0, lambda: State(recording))
 
     def _iterate(self, stage: FitStage, index: int, state: State) -> Reports:
         analysis, verdict, truth = self.analysis(state), state.verdict, None
+        problem = stage.hears(analysis.problem, state.model)
 
         def after(progress: Progress, verdict: Verdict | None) -> State:
             alignments = state.alignments
@@ -79,7 +118,7 @@ class Separation:
             return State(state.recording, progress.model(), alignments, verdict)
 
         count = 0
-        for count, progress in enumerate(stage.run(analysis.problem, state.model), start=1):
+        for count, progress in enumerate(stage.run(problem, state.model) if problem else (), 1):
             if count > limits.MAX_ITERATIONS + 1:
                 raise stage.fault(f"takes over {limits.MAX_ITERATIONS} iterations. Make it stop.")
             if self.judge and progress.alignment and state.model and count == 1:
@@ -97,9 +136,9 @@ class Separation:
         """Carry the fit to the whole recording, in as many steps as the plan has parts."""
         source: Any = self.fit or state.model
         check_output(source.talkers, state.recording)
-        synthesis = Synthesis(self.analysis(state), self.widen)
+        synthesis = Synthesis(self.analysis(state), self.helpers.widen)
         for part, audio in enumerate(synthesis.in_parts(self.models(state), source.talkers), 1):
-            if not self.plan.parts:
+            if not synthesis.analysis.plan.parts:
                 return replace(state, audio=audio)
             yield self._report(part, state, audio)
 
@@ -122,11 +161,10 @@ class Separation:
         channels = (recording.samples.shape, recording.restore.tobytes(), recording.notices)
         return digest.digest(), recording.rate, recording.scale, channels
 
-    def _key(self, index: int) -> object:
-        """All that decides what a stage gives. A class that was defined again is another."""
-        plan = self.plan
-        stages = tuple(
-            (type(stage), repr(dict(stage))) for stage in plan.recipe.stages[: index + 1]
-        )
+    def _key(self, count: int, state: State, counting: bool = False) -> object:
+        """All that decides what the first stages give. A class defined again is another."""
+        plan = self.analysis(state).plan
+        stages = tuple((type(stage), repr(dict(stage))) for stage in plan.recipe.stages[:count])
         common = tuple(getattr(plan.recipe, name) for name in COMMON)
-        return self._digest, plan.sources, plan.excerpt_seconds, self.seed, common, stages
+        choices = (self.recording.talkers, self.seed, plan.excerpt_seconds, counting)
+        return self._digest, choices, common, stages

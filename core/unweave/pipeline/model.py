@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from .problem import Problem
+from .problem import Problem, power
 
 
 class Model(ABC):
@@ -20,6 +20,16 @@ class Model(ABC):
     def sources(self) -> int:
         """How many there are, noise included. A stage may change that."""
 
+    @property
+    @abstractmethod
+    def bins(self) -> int:
+        """How many it covers, from the lowest."""
+
+    @property
+    def guided(self) -> bool:
+        """Whether all bins started from who speaks when, so that none can be out of order."""
+        return False
+
     @abstractmethod
     def images(self, channels: int | None = None) -> np.ndarray:
         """Each source at the first `channels` microphones: (sources, channels, frames, bins)."""
@@ -27,6 +37,10 @@ class Model(ABC):
     @abstractmethod
     def reordered(self, order: np.ndarray) -> "Model":
         """The model in which source n of bin f is this one's source `order[f, n]`."""
+
+    def renumbered(self, order: np.ndarray) -> "Model":
+        """The model in which talker n is this one's talker `order[n]`."""
+        return self.reordered(np.tile(order, (self.bins, 1)))
 
     @abstractmethod
     def make_fit(self) -> "Fit":
@@ -50,8 +64,7 @@ class Model(ABC):
 
     def energies(self) -> np.ndarray:
         """Each source's power over all microphones: (sources, frames, bins)."""
-        images = self.images()
-        return (images.real**2 + images.imag**2).sum(axis=1)
+        return power(self.images())
 
     def early(self) -> np.ndarray:
         """The part of `images` that arrives within a sound's own frame."""

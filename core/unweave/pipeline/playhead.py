@@ -9,7 +9,7 @@ from .state import Leg, Report, Reports, State
 
 class Playhead:
     def __init__(self, leg: Leg, before: State) -> None:
-        self._leg, self._before = leg, before
+        self._leg, self.before = leg, before
         self._reports: Reports | None = None
         self._taken = 0
         self._latest: Report | None = None
@@ -19,13 +19,13 @@ class Playhead:
         """The report of step number `taken`, from 1. None if the leg ends before it."""
         reports, self._reports = self._reports, None  # it stays None after an exception
         if reports is None or taken < self._taken:
-            reports, self._taken, self._latest = self._leg.start(self._before), 0, None
+            reports, self._taken, self._latest = self._leg.start(self.before), 0, None
         try:
             while self._taken < taken:
                 self._latest = next(reports)
                 self._taken += 1
         except StopIteration as stop:
-            self.end = stop.value or (self._latest.state() if self._latest else self._before)
+            self.end = stop.value or (self._latest.state() if self._latest else self.before)
             return None
         self._reports = reports
         return self._latest
@@ -33,7 +33,7 @@ class Playhead:
     def state(self, taken: int) -> State:
         """The state after this many steps."""
         report = self.report(taken) if taken else None
-        return report.state() if report else self._before
+        return report.state() if report else self.before
 
     def close(self) -> None:
         if self._reports:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from ..simd.memory import padded
+from .turns import Turns
 
 
 def apply(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
@@ -15,6 +16,12 @@ def apply(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     for j in range(1, matrices.shape[1]):
         result += matrices[:, j, None] * vectors[..., None, j, :, :]
     return result
+
+
+def power(spectra: np.ndarray) -> np.ndarray:
+    """Summed over the channels of (..., channels, frames, bins)."""
+    sizes = np.abs(spectra)
+    return np.einsum("...ctf,...ctf->...tf", sizes, sizes)
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,8 @@ class Problem:
     components: int  # how many principal components FCA models
     seed: int = 0
     scored: bool = False  # whether the loop will ask for every `Progress.preview`
+    hop_seconds: float = 0.032  # the distance between frames
+    turns: Turns | None = None  # with a column per frame, if a stage has found them
 
     @property
     def bins(self) -> int:
@@ -65,11 +74,21 @@ class Problem:
     def frequencies(self) -> np.ndarray:
         return self.bin_hz * np.arange(self.bins)
 
+    @property
+    def whole_frames(self) -> np.ndarray:
+        """Those without padding or digital silence, or else those with the least."""
+        return self.gaps < self.gaps.min() + 0.01
+
     def rng(self) -> np.random.Generator:
         """A fresh one each time, so that a stage repeats whatever ran before it."""
         return np.random.default_rng(self.seed)
 
+    def below(self, hertz: float) -> "Problem":
+        return self.band(0, int(hertz / self.bin_hz) + 1)
+
     def band(self, start: int, stop: int) -> "Problem":
+        if start == 0 and stop >= self.bins:
+            return self
         return replace(self, spectra=np.ascontiguousarray(self.spectra[..., start:stop]))
 
     @cached_property

@@ -118,7 +118,7 @@ class Recipe(Settings):
 
     def has_parts(self, stage_index: int = -1) -> bool:
         """Whether its sources have early and late parts at its end, or during a stage."""
-        if stage_index == len(self.stages):  # the extension, which follows the fit
+        if stage_index == len(self.stages):  # the extension follows the fit
             stage_index = max(n for n, stage in enumerate(self.stages) if stage.role != "after")
         return bool(self.lag_sets[stage_index])
 
@@ -185,7 +185,7 @@ def _check_order(stages: tuple[Stage, ...]) -> None:
             fault = f"{name} works on the recording. Put it before the stages that separate."
         elif fitted and stage.role == "start":
             fault = f"{name} would discard the stages before it. Make it the first."
-        elif not fitted and stage.role in ("align", "after"):
+        elif not fitted and stage.role in ("later", "align", "after"):
             deed = "align" if stage.role == "align" else "work on"
             fault = f"{stage.label} has nothing to {deed}. Put FCA or FDICA before it."
         if fault:

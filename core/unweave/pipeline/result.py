@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..confidence import DOUBTFUL, confidence
+from ..dry import dry_voices
 from ..metrics import Scores
 from .alignment import Alignment
 from .recipe import Recipe
@@ -14,6 +16,8 @@ from .recipe import Recipe
 if TYPE_CHECKING:
     from .model import Fit
     from .separator import Separator
+
+COUNT = "Count"  # the `stage` of the step that counts the talkers
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +88,11 @@ class Result:
         return len(self.steps) == self.steps[-1].total
 
     @property
+    def counted(self) -> bool:
+        """Whether the number of talkers was counted, and not given."""
+        return any((s.stage, s.stage_index) == (COUNT, len(self.recipe.stages)) for s in self.steps)
+
+    @property
     def sdr_improvement(self) -> np.ndarray | None:
         if self.scores is None or self.mixture_sdr is None:
             return None
@@ -98,6 +107,20 @@ class Result:
     def late(self) -> np.ndarray | None:
         """The rest of `images`: the reverberation."""
         return None if self.early is None else self.images - self.early
+
+    @cached_property
+    def dry(self) -> np.ndarray:
+        """The voices in mono, without late reverberation: (sources, samples)."""
+        return dry_voices(self.images, self.rate)
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        """How cleanly each source seems to be separated, from 0 to 1, without references."""
+        return confidence(self.images, self.noise, self.rate)
+
+    @property
+    def doubtful(self) -> np.ndarray:
+        return self.confidence < DOUBTFUL
 
     @cached_property
     def details(self) -> Details:

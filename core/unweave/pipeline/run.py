@@ -12,6 +12,7 @@ from .cache import FinishedStage, StageCache
 from .conclusion import conclude
 from .legs import Separation
 from .playhead import Playhead
+from .recipe import Recipe
 from .result import Result, Step
 from .state import Leg, Report, State
 
@@ -20,6 +21,7 @@ class _Place(NamedTuple):
     """The leg that a run is in. It is replaced as a whole, so Ctrl-C cannot leave half of one."""
 
     legs: list[Leg]  # this one and those to come
+    number: int  # of the legs before it
     first: int  # the index of its first step
     playhead: Playhead
     reused: FinishedStage | None
@@ -32,14 +34,12 @@ class Run:
     """
 
     def __init__(self, separation: Separation, cache: StageCache | None = None) -> None:
-        self.recipe = separation.plan.recipe
-        self.notices = separation.recording.notices
         self.steps: list[Step] = []
         self._separation, self._cache = separation, cache
         self._closed = False
         self._seconds = self._started = 0.0
         self._end: State | None = None
-        self._place = self._enter(separation.legs(), State(separation.recording))
+        self._place = self._enter(0, State(separation.recording))
 
     def __iter__(self) -> Self:
         return self
@@ -51,6 +51,16 @@ class Run:
             raise StopIteration
         self.steps.append(step)
         return step
+
+    @property
+    def recipe(self) -> Recipe:
+        """A preset's may change once the talkers are counted."""
+        return self._separation.analysis(self._place.playhead.before).plan.recipe
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What has been left out, repaired or counted so far."""
+        return self._place.playhead.before.recording.notices
 
     @property
     def total(self) -> int:
@@ -91,7 +101,7 @@ class Run:
             return self._state().alignments
 
     def _state(self) -> State:
-        _, first, playhead, reused = self._place
+        _, _, first, playhead, reused = self._place
         taken = len(self.steps) - first
         if reused and taken == len(reused.steps):
             return reused.state
@@ -100,7 +110,7 @@ class Run:
     def _upcoming(self) -> Step | None:
         """The step after `steps`; the same one however often it is asked for."""
         while not self._end:
-            legs, first, playhead, reused = self._place
+            legs, number, first, playhead, reused = self._place
             taken = len(self.steps) - first
             if reused and taken < len(reused.steps):
                 total = self._total(len(self.steps) + 1)
@@ -110,20 +120,23 @@ class Run:
             state = reused.state if reused else playhead.end
             assert state
             if self._cache and legs[0].key and not reused:
-                self._cache.put(legs[0].key(), FinishedStage(state, tuple(self.steps[first:])))
+                self._cache.put(
+                    legs[0].key(playhead.before), FinishedStage(state, tuple(self.steps[first:]))
+                )
             if legs[1:]:
-                self._place = self._enter(legs[1:], state)
+                self._place = self._enter(number + 1, state)
             else:
                 self._end = state
         return None
 
-    def _enter(self, legs: list[Leg], state: State) -> _Place:
-        reused = self._cache.get(legs[0].key()) if self._cache and legs[0].key else None
-        return _Place(legs, len(self.steps), Playhead(legs[0], state), reused)
+    def _enter(self, number: int, state: State) -> _Place:
+        legs = self._separation.legs(state)[number:]  # anew, as a preset adapts to the count
+        reused = self._cache.get(legs[0].key(state)) if self._cache and legs[0].key else None
+        return _Place(legs, number, len(self.steps), Playhead(legs[0], state), reused)
 
     def _total(self, least: int) -> int:
         """With at least this many steps to the end of the present leg."""
-        (leg, *later), first, _, reused = self._place
+        (leg, *later), _, first, _, reused = self._place
         expected = len(reused.steps) if reused else leg.steps
         return max(first + expected, least) + sum(each.steps for each in later)
 

@@ -1,7 +1,7 @@
 """A fit that can be used again, on more audio of the same scene."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,11 +12,10 @@ from ..audio import resample
 from ..io.recording import Recording, check_more, check_references
 from .checks import check_output
 from .judge import Judge
-from .legs import Separation
+from .legs import Helpers, Separation
 from .model import Fit
 from .plan import Plan
 from .recipe import Recipe
-from .synthesis import Widen
 
 if TYPE_CHECKING:
     from .result import Result
@@ -30,9 +29,10 @@ class Separator:
     recipe: Recipe = field(repr=False)
     seed: int
     rate: int
-    used: tuple[int, ...]  # this and the next as in `Recording`
+    used: tuple[int, ...]  # this and the next two as in `Recording`
     restore: np.ndarray = field(repr=False)
-    widen: Widen = field(repr=False)
+    memories: tuple[np.ndarray | None, ...] = field(repr=False)
+    helpers: Helpers = field(repr=False)
 
     def transform(
         self,
@@ -56,13 +56,16 @@ class Separator:
         judge = None
         if references is not None:
             judge = Judge(check_references(references, recording, reference_rate), recording)
-        heard = self._at_own_rate(recording)
+        heard = replace(self._at_own_rate(recording), talkers=self.fit.talkers)
         plan = Plan(heard, self.recipe, self.fit.talkers, fitted=True)
         for stage in self.recipe.stages:
             if stage.role in ("before", "after"):
                 stage.check(plan.sources, plan.channels)
         inputs = (np.asarray(audio), recording.rate, heard)
-        return Run(Separation(plan, *inputs, self.seed, judge, self.widen, self.fit)).result()
+        separation = Separation(
+            lambda _: plan, *inputs, self.seed, judge, self.helpers, self.fit, self.memories
+        )
+        return Run(separation).result()
 
     def _at_own_rate(self, recording: Recording) -> Recording:
         if recording.rate == self.rate:

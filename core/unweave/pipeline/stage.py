@@ -16,10 +16,11 @@ from .alignment import Alignment
 from .fields import Settings
 from .model import Model
 from .problem import Problem
+from .turns import Conversation
 
 # A recipe has stages "before" the fit, then one that may "start" it or go anywhere ("any"), then
-# any of those that "align" or go anywhere, and last those "after" the fit.
-Role = Literal["before", "start", "any", "align", "after"]
+# any that come "later", "align" or go anywhere, and last those "after" the fit.
+Role = Literal["before", "start", "any", "later", "align", "after"]
 
 
 class Stage(Settings):
@@ -125,6 +126,12 @@ class Progress:
 class FitStage(Stage):
     """A stage that works on spectra, and goes on from the model of the stage before it."""
 
+    def hears(self, problem: Problem, model: Model | None) -> Problem | None:
+        """What `run` gets: the bins that the model covers. None if it has nothing to do."""
+        if model and model.guided and self.role == "align":
+            return None
+        return problem.band(0, model.bins) if model else problem
+
     @abstractmethod
     def run(self, problem: Problem, model: Any) -> Iterator[Progress]:
         """Yield after every iteration. `model` is None for the first, and must stay unchanged.
@@ -139,6 +146,8 @@ class Prepared(NamedTuple):
     samples: np.ndarray
     undo: Callable[[np.ndarray], np.ndarray] | None = None  # applied to each separated source
     notices: tuple[str, ...] = ()
+    memory: np.ndarray | None = None  # which the separator keeps, and hands to `again`
+    conversation: Conversation | None = None
 
 
 class BeforeFit(Stage):
@@ -148,7 +157,13 @@ class BeforeFit(Stage):
 
     @abstractmethod
     def prepare(self, samples: np.ndarray, rate: int) -> np.ndarray | Prepared:
-        """New samples of the same shape, (samples, usable channels). They come with a peak of 1."""
+        """New samples of the same shape, (samples, usable channels). Those given are read-only."""
+
+    def again(
+        self, samples: np.ndarray, rate: int, memory: np.ndarray | None
+    ) -> np.ndarray | Prepared:
+        """`prepare` for more audio of a scene that has been fitted."""
+        return self.prepare(samples, rate)
 
 
 class AfterFit(Stage):

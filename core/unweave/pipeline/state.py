@@ -39,10 +39,10 @@ Reports = Generator[Report, None, Any]
 
 
 class Leg(NamedTuple):
-    """A stretch of a run: one stage, or the extension of the fit to the whole recording."""
+    """A stretch of a run: a stage, the count, or the extension of the fit to all of the audio."""
 
     label: str
-    stage_index: int  # one beyond the last for the extension
+    stage_index: int
     steps: int  # as expected
     start: Callable[[State], Reports]
-    key: Callable[[], object] | None = None  # equal wherever it gives the same, for the cache
+    key: Callable[[State], object] | None = None  # for the cache: equal where it gives the same

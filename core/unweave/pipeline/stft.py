@@ -47,6 +47,10 @@ class Stft:
         """Enough frames to cover a signal, in whole tiles of the kernels."""
         return -(-(samples + self.lead) // (self.hop * TILE)) * TILE
 
+    def centres(self, samples: int) -> np.ndarray:
+        """The sample in the middle of each frame of a signal."""
+        return self.hop * np.arange(self.frames(samples)) + self.size // 2 - self.lead
+
     @cached_property
     def _analysis(self) -> np.ndarray:
         sine = np.sin(np.pi * np.arange(self.size) / self.size)

@@ -32,10 +32,9 @@ class Synthesis:
         plan, recording = self.analysis.plan, self.analysis.recording
         audio, part = self._blank(talkers), plan.part
         for start in range(0, plan.length, part):
-            first = max(start - plan.margin, 0)
-            signal = recording.samples[first : start + part + plan.margin].T
-            if (heard := sounding(signal)).any():
-                problem = self.analysis.whole_band(signal)
+            first, stop = max(start - plan.margin, 0), start + part + plan.margin
+            if (heard := sounding(recording.samples[first:stop].T)).any():
+                problem = self.analysis.part(first, stop)
                 images = self._images(model_of(problem), problem)
                 for track, image in zip(audio, images, strict=False):
                     waves = plan.stft.inverse(image, len(heard)) * heard  # silence stays silent

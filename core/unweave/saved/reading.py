@@ -14,7 +14,7 @@ import numpy as np
 from .. import limits
 from ..audio import Source
 from ..errors import InputError
-from ..methods.fca.extend import to_upper_band
+from ..methods.helpers import HELPERS
 from ..metrics import Scores
 from ..pipeline.alignment import Alignment
 from ..pipeline.missing import missing_notices, parse_saved
@@ -151,8 +151,10 @@ def _separator(archive: Archive, manifest: Manifest, recipe: Recipe) -> Separato
     kind: Any = Fit.kinds[record.kind]
     names = kind.model_fields.keys() - record.fields.keys()
     fit = kind(**record.fields, **{name: archive.array(f"separator/fit/{name}") for name in names})
-    inputs = (record.rate, record.used, archive.array("separator/restore"))
-    return Separator(fit, recipe, manifest.seed, *inputs, to_upper_band)
+    before = range(1, 1 + manifest.roles.count("before"))
+    memories = tuple(archive.optional(f"separator/memory_{n}") for n in before)
+    inputs = (record.rate, record.used, archive.array("separator/restore"), memories)
+    return Separator(fit, recipe, manifest.seed, *inputs, HELPERS)
 
 
 def _step(record: StepRecord) -> Step:

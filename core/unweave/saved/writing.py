@@ -138,6 +138,7 @@ def _details(result: Result) -> Iterator[Member]:
             arrays[f"alignment_{number}/{key}"] = getattr(alignment, key)
     if separator := result.separator:
         arrays["separator/restore"] = separator.restore
+        arrays |= {f"separator/memory_{n}": each for n, each in enumerate(separator.memories, 1)}
         arrays |= {f"separator/fit/{name}": array for name, array in separator.fit.arrays.items()}
     return ((f"{stem}.npy", array) for stem, array in arrays.items() if array is not None)
 

@@ -42,7 +42,7 @@ class _Subject:
     name: str
     source: Scene | Room | Path
     room: Room | None
-    sources: int
+    sources: int | None
     channels: int
     digest: str
     clips: Clips | None
@@ -63,7 +63,8 @@ class Cell:
         return self._subject.name
 
     @property
-    def n_sources(self) -> int:
+    def n_sources(self) -> int | None:
+        """None if they are to be counted."""
         return self._subject.sources
 
     @property
@@ -72,13 +73,18 @@ class Cell:
         others, settings = _RUN_SETTINGS | ROOM_SETTINGS, self._fixed | self.settings
         return Method.of(self._base, **{n: v for n, v in settings.items() if n not in others})
 
-    def prepare(self) -> tuple[Scene, Recipe, int]:
-        """The scene, recipe and seed to run. This simulates a room, or reads a folder."""
+    def prepare(self) -> tuple[Scene, Recipe | Method, int]:
+        """The scene, recipe and seed to run. This simulates a room, or reads a folder.
+
+        Where the talkers are to be counted, the recipe is a `Method`, which adapts to the count.
+        """
         source, room = self._subject.source, self._room()
         if room and (room != self._subject.room or isinstance(source, Room)):
             scene = simulate(room, self._subject.clips, self.scene_name)
         else:
             scene = load_scene(source) if isinstance(source, Path) else source  # type: ignore[assignment]
+        if self.n_sources is None:
+            return scene, self.method, self._seed()
         channels = len(check_recording(scene.mixture, scene.rate).used)
         return scene, self.method.recipe(self.n_sources, channels), self._seed()
 
@@ -94,7 +100,7 @@ class Cell:
         """All that decides the result besides the scene's audio. Raises `InputError`."""
         room = self._room()
         channels = room.microphones if room else self._subject.channels
-        recipe = self.method.recipe(self.n_sources, channels)
+        recipe = self.method.recipe(self.n_sources or 1, channels)
         code = "".join(code_digest(type(stage)) for stage in recipe.stages)
         fixed = [f" {name}={self._fixed[name]}" for name in ROOM_SETTINGS if name in self._fixed]
         return f"{recipe.model_dump_json()} {self._seed()} {self.n_sources}{code}{''.join(fixed)}"
@@ -187,11 +193,7 @@ def _subject(given: SceneSource, n_sources: int | None, clips: Clips | None) -> 
         parts = [scene.rate, scene.mixture, *(scene.references if known else ())]  # type: ignore[misc]
     else:
         raise InputError("Give each scene as a Scene, a Room or a folder.", "scenes")
-    if n_sources is None and not known:
-        raise InputError(
-            f"'{name}' has no references to count. Give the number of sources.", "n_sources"
-        )
-    sources = check_sources(known if n_sources is None else n_sources)
+    sources = check_sources((known or None) if n_sources is None else n_sources)
     if room:
         own = [clips[talker.voice] for talker in room.talkers if clips and talker.voice in clips]
         parts += [room.model_dump_json(), *(part for clip in own for part in clip)]

@@ -33,7 +33,7 @@ def sweep(
     The CSV file `out` is updated as cells finish, and a second call runs only the cells that are
     missing from it or failed. Without an `executor`, cells run here in turn, each on all cores.
     The options are `lags`, `seed`, other `settings` for all cells, `n_sources` (by default one per
-    reference) and a room's `clips`.
+    reference, or else counted) and a room's `clips`.
 
     >>> rows = sweep(Room.around(), {"rt60": [0.2, 0.4], "lags": [(2,), (2, 4)]}, out="lags.csv")
     >>> max(rows, key=lambda row: row.sdr).settings

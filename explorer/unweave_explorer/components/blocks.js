@@ -21,6 +21,15 @@ KINDS.caption = (item) =>
   h("div", { class: "caption" }, h("h2", {}, item.text),
     item.values.map(([colour, text, tip]) => h("span", { title: tip }, dot(colour), text)));
 
+// A bar from 0 to 1 for each row, with a warning below `low`.
+KINDS.meters = (item) =>
+  h("div", { class: "meters" }, item.rows.map(({ text, value, colour }) =>
+    h("p", {}, h("span", {}, text),
+      h("div", { role: "meter", "aria-label": text, "aria-valuenow": value, "aria-valuemax": 1, style: `--low:${100 * item.low}%` },
+        h("i", { style: `width:${100 * value}%;background:${colour}` })),
+      h("span", {}, value.toFixed(2)),
+      h("b", {}, value < item.low && item.warning))));
+
 KINDS.fold = (item, { send }) =>
   pressable({ class: "fold", "aria-expanded": String(item.value) }, () => send(!item.value), icon("later"),
     item.text, h("small", {}, item.detail));

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from unweave.errors import InputError
 from unweave.pipeline.fields import Settings
 from unweave.settings import parse_value
@@ -58,7 +60,7 @@ def numbers(words: object) -> list[float]:
 def for_field(model: Settings, field: str, act: Act, name: str = "", **spec: Any) -> Control:
     """The control that suits a field's type, with its title, description, bounds and value."""
     schema = _schema(type(model))["properties"][field]
-    value = model.model_dump(mode="json", include={field})[field]
+    value = to_jsonable_python(getattr(model, field))
     schema = {**schema.get("anyOf", [{}])[0], **schema}
     if "$ref" in schema:  # an Enum
         schema = {**_schema(type(model))["$defs"][schema["$ref"].rpartition("/")[2]], **schema}

@@ -71,7 +71,9 @@ class Bar(View):
         if not session.take:
             return "empty", "Upload a recording with two or more microphones.", "", 0
         if not shown:
-            return "ready", f"Press Run to separate {session.setup.sources} sources.", "", 0
+            count = session.setup.sources
+            deed = f"separate {count} sources" if count else "count and separate the talkers"
+            return "ready", f"Press Run to {deed}.", "", 0
         if shown.setup != session.setup:
             return "ready", "The settings have changed. Press Run to try them.", "", 0
         last, scores = shown.result.steps[-1], shown.result.scores

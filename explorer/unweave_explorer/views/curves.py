@@ -8,12 +8,14 @@ import panel as pn
 
 from unweave import Step
 from unweave.metrics import mean, show
+from unweave.pipeline.result import COUNT
 from unweave.stages import Stage
 
 from .. import palette
 from ..components.controls import Control
 from ..session import Session, Trace
 from .base import View, column
+from .confidence import Confidence
 from .live import Band, LivePlot, Point
 
 _CAPTIONS = {
@@ -24,6 +26,11 @@ _CAPTIONS = {
     "SDR": "Signal-to-distortion ratio of each source against its reference: higher is cleaner. "
     "Dark is their mean, and grey the mean of earlier runs.",
 }
+_ZOOM = "Drag to zoom, and double-click to zoom out."
+_CONFIDENCE = (
+    "How cleanly each source seems to be separated, judged from the result alone. SDR needs each "
+    "source on its own: add references to see it."
+)
 
 
 class Curves(View):
@@ -35,6 +42,8 @@ class Curves(View):
         self._j = LivePlot("Alignment iteration", "J(D) (mean correlation)", _j, own_count=True)
         self._sdr = LivePlot("Iteration", "SDR (dB)", _sdr, lines=4)
         self._plots = (self._likelihood, self._j, self._sdr)
+        self._panes: list[Any] = [pn.pane.Bokeh(plot.figure, margin=0) for plot in self._plots]
+        self._panes.append(Confidence(session).form)
         self._trace: Trace | None = None
         self._drawn = self._total = 0
         self._begin(None)
@@ -43,8 +52,7 @@ class Curves(View):
         session.param.watch(lambda _: self._tick(), "ticked")
 
     def panel(self) -> pn.Column:
-        panes = [pn.pane.Bokeh(plot.figure, margin=0) for plot in self._plots]
-        return column(self.form, pn.Row(*panes, sizing_mode="stretch_width"))
+        return column(self.form, pn.Row(*self._panes, sizing_mode="stretch_width"))
 
     def refresh(self) -> None:
         if self.session.trace is not self._trace:
@@ -76,12 +84,17 @@ class Curves(View):
             [(None, f"{value:.3f}", None) for value in self._j.latest],
             list(_scores(self._sdr.latest)),
         ]
-        for (title, about), shown in zip(_CAPTIONS.items(), values, strict=True):
-            tip = f"{about} Drag to zoom, and double-click to zoom out."
+        captions = {title: f"{about} {_ZOOM}" for title, about in _CAPTIONS.items()}
+        if self._trace and not self._trace.scored:
+            del captions["SDR"]
+            captions["Confidence"] = _CONFIDENCE
+        for (title, tip), shown in zip(captions.items(), values, strict=True):
             yield Control("caption", title, text=title, tip=tip, values=shown, span=2)
 
     def _begin(self, trace: Trace | None) -> None:
         self._trace, self._drawn = trace, 0
+        scored = not trace or trace.scored
+        self._panes[2].visible, self._panes[3].visible = scored, not scored
         if not trace:
             self._likelihood.begin("Press Run to watch\nthe model fit the mixture.")
             self._j.begin("Press Run to watch the\nfrequencies fall into line.")
@@ -90,19 +103,20 @@ class Curves(View):
         aligns = any(stage.reports_j for stage in trace.recipe.stages)
         self._likelihood.begin()
         self._j.begin("" if aligns else "This method has no\nalignment stage.")
-        self._sdr.begin(
-            "" if trace.scored else "SDR needs each source alone.\nAdd references to see it."
-        )
+        self._sdr.begin()
         self._name_stages(trace)
 
     def _name_stages(self, trace: Trace) -> None:
         stages, last = trace.recipe.stages, trace.steps[-1]
         taken = Counter(step.stage_index for step in trace.steps[: last.index + 1])
-        ended = len(stages) if last.index + 1 == last.total else last.stage_index
+        ended = max((n for n in taken if n < len(stages)), default=0)
+        if last.stage_index == len(stages) and last.stage != COUNT:
+            ended = len(stages)
         sizes = [taken[n] if n < ended else max(taken[n], s.steps) for n, s in enumerate(stages)]
+        sizes[0] += any(step.stage == COUNT for step in trace.steps[: len(stages)])
         self._total = last.total
         self._likelihood.name(_bands(stages, sizes))
-        self._sdr.name(_bands(stages, sizes) if trace.scored else [])
+        self._sdr.name(_bands(stages, sizes))
         numbered = enumerate(zip(stages, sizes, strict=True), start=1)
         self._j.name(
             [Band(f"{n}. {s.label}", size, True) for n, (s, size) in numbered if s.reports_j]

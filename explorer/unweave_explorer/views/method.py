@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from unweave import PRESETS, Recipe
-from unweave.pipeline.missing import missing_notices
 from unweave.pipeline.recipe import COMMON
 from unweave.settings import titles
 from unweave.stages import Fca, Stage
@@ -19,7 +18,7 @@ _ALIGNMENT = ("mu", "start", "widths")
 
 
 class MethodControls(View):
-    watches = ("setup", "take")
+    watches = ("setup", "take", "shown")
     _advanced = False
 
     def __init__(self, session: Session) -> None:
@@ -43,8 +42,6 @@ class MethodControls(View):
         if "lags" in titles(recipe) or "lags" in method.settings:
             yield self._lags(recipe)
         yield from self._schedule.controls(recipe)
-        for number, notice in enumerate(missing_notices(recipe.stages)):
-            yield text(f"missing {number}", notice, "notice")
         if aligning := [s for s in recipe.stages if s.titles().keys() >= set(_ALIGNMENT)]:
             yield from self._alignment(aligning[0])
         fold = partial(self.remember, "_advanced")

@@ -17,9 +17,11 @@ from ..session import Session
 from ..visitors import Record
 from .base import View
 
+_NOISE = -1  # in place of a source's index
 _VERSIONS = {
     "estimate": "The source as the method separated it.",
     "truth": "The reference: what a perfect separation would give.",
+    "dry": "The estimate without its late reverberation, in mono.",
     "early": "The estimate's direct sound and first echoes.",
     "late": "The estimate's reverberation.",
 }
@@ -53,10 +55,14 @@ class Listening(View):
 
     def controls(self) -> Iterator[Control]:
         sources = [(n, f"Source {n + 1}", self._chip(n)) for n in range(self._count)]
+        tip = "What is in no source: noise, hum and whatever else is left of the mixture."
+        sources += [(_NOISE, "Noise", {"tip": tip, "colour": palette.GREY})] * bool(
+            self.session.shown
+        )
         yield Control(
             "choice",
             "track",
-            lambda n: self._choose(None if n is None else pick(range(self._count), n)),
+            lambda n: self._choose(n if n in (None, _NOISE) else pick(range(self._count), n)),
             style="chips",
             value=self._source,
             options=[(None, "Mixture", {"tip": "What the first microphone hears."}), *sources],
@@ -78,7 +84,7 @@ class Listening(View):
     @property
     def _count(self) -> int:
         shown = self.session.shown
-        return len(shown.result.images) if shown else self.session.setup.sources
+        return len(shown.result.images) if shown else self.session.setup.sources or 0
 
     @property
     def _only_excerpt(self) -> bool:
@@ -94,6 +100,8 @@ class Listening(View):
         if shown and shown.result.scores:
             scores = shown.result.scores
             chip["detail"] = show(scores.sdr[source]) + " dB" * int(scores.match[source] >= 0)
+        elif shown and shown.result.doubtful[source]:
+            chip["detail"] = "doubtful"
         return {**chip, "tip": "A separated source." if started else "Press Run first."}
 
     def _choose(self, source: int | None) -> None:
@@ -104,7 +112,7 @@ class Listening(View):
     def _versions(self) -> dict[str | int, tuple[Record, int, str]]:
         """For each way to hear the chosen source, the arguments of `tracks.samples`."""
         record, source = self.session.shown, self._source
-        if not record or source is None:
+        if not record or source is None or source == _NOISE:
             return {}
         found: dict[str | int, tuple[Record, int, str]] = {
             name: (record, source, name) for name in tracks.versions(record, source)
@@ -116,7 +124,9 @@ class Listening(View):
 
     def _track(self) -> tuple[object, str, Callable[[], np.ndarray]]:
         """What identifies the chosen track, its file name, and a function that makes it."""
-        take = self.session.take
+        take, shown = self.session.take, self.session.shown
+        if shown and self._source == _NOISE:
+            return (shown, _NOISE), "noise.wav", lambda: shown.result.noise
         if not (chosen := self._versions().get(self._version)):
             return take, "mixture.wav", lambda: take.scene.mixture
         suffix = "" if self._version == "estimate" else f"_{self._version}"

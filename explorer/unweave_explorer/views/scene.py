@@ -12,7 +12,7 @@ from .room import AUDIO_FILES, main_controls
 
 
 class SceneControls(View):
-    watches = ("setup", "take", "uploads")
+    watches = ("setup", "take", "uploads", "shown")
 
     def controls(self) -> Iterator[Control]:
         session = self.session
@@ -34,7 +34,8 @@ class SceneControls(View):
             yield from self._file_controls()
         if session.take:
             yield text("summary", _summary(session.take))
-            for number, notice in enumerate(session.take.notices):
+            notices = session.shown.result.notices if session.shown else session.take.notices
+            for number, notice in enumerate(notices):
                 yield text(f"notice {number}", notice, "notice")
 
     def _choose(self, scene: str) -> None:
@@ -57,7 +58,7 @@ class SceneControls(View):
         if not recording:
             yield text("formats", "One file with two or more channels, or one per microphone.")
             return
-        yield self.setting(self.session.setup, "n_sources", span=2)
+        yield self.setting(self.session.setup, "n_sources", span=2, empty="count")
         crop = uploads.crop or (0, recording.seconds)
         for side, label in enumerate(("From (s)", "To (s)")):
             act = partial(self._crop, crop, side)
@@ -88,8 +89,6 @@ class SceneControls(View):
         self.session.load_scene(
             lambda old: replace(old, references=tuple(Sound.read_each(files))), "references"
         )
-        if len(files) > 1:
-            self.set("n_sources", len(files))
 
     def _crop(self, crop: tuple[float, float], side: int, seconds: Any) -> None:
         whole = (0, self.session.uploads.recording.seconds)

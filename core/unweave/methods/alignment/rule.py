@@ -52,7 +52,7 @@ class SoftAlignment(FitStage):
 
     def run(self, problem: Problem, model: Model) -> Iterator[Progress]:
         """Reports the model as the rounded D orders it."""
-        activities = self.activities(model.energies())[: model.talkers]
+        activities = self.activities(model.energies()[: model.talkers])
         recorder = Recorder(activities, problem.frequencies, self.steps)
         preview, order = cache(model.preview), as_found(problem.bins, model.talkers)
 

@@ -106,3 +106,7 @@ class Manifold(SoftAlignment):
                 yield Soft(number * self.iterations + iteration, d, j, detail)
                 if iteration < self.iterations:
                     d = manifold.step(d, gradient, self.mu)
+
+
+# A short alignment that heeds nearby bins and overtones, for use between fits.
+HARMONIC = Manifold(mu=6, widths=(800, 200, 50), harmonics=1, iterations=10)

@@ -7,9 +7,11 @@ import numpy as np
 from .covariances import EM, MU, TIED_MU, update_covariances
 from .lags import SHIFT
 from .model import FcaModel
-from .powers import update_powers
+from .noise import moving_mean
+from .powers import FLOOR, update_powers
 
 Update = Literal["em", "mu", "tied-mu", "mffcao"]
+SHRINK = 0.75  # of the talkers in every iteration with noise, which their free powers would absorb
 _RULES = {"em": EM, "mffcao": EM, "mu": MU, "tied-mu": TIED_MU}
 
 
@@ -17,17 +19,33 @@ class Estimator:
     """Updates a model in place. `evaluation` always describes its current parameters.
 
     One pass over the data thus gives the likelihood, the statistics for the next update of the
-    powers and, for `outputs` microphones, the Wiener estimates.
+    powers and, for `outputs` microphones, the Wiener estimates. Noise keeps a steady power.
     """
 
-    def __init__(self, model: FcaModel, update: Update, outputs: int = 0) -> None:
+    def __init__(
+        self,
+        model: FcaModel,
+        update: Update,
+        outputs: int = 0,
+        ceiling: np.ndarray | None = None,
+        sparsity: float = 0.0,
+    ) -> None:
+        """`ceiling` bounds the powers of the first sources in each frame: (sources, T)."""
         self.model = model
         self._rule = _RULES[update]
+        self._sparsity = 0.0 if self._rule == EM else sparsity
         self._fitted = 1 if update == "mffcao" else len(model.layout.views)
         terms = np.zeros(model.powers.shape[1], np.float32)
         for shift in model.layout.views[: self._fitted, SHIFT]:
             terms[shift : shift + model.frames] += 1
         self._steps = (terms > 0) / (model.size * np.maximum(terms, 1))
+        edges = ((0, 0), (model.reach, model.reach))
+        self._ceiling = None if ceiling is None else np.pad(ceiling, edges, "edge")[..., None]
+        self._voices, heard = len(model.powers) - model.noise, 1 - model.gaps
+        levels = (heard / heard.sum()) @ model.powers[self._voices :, model.reach :][
+            :, : model.frames
+        ]
+        self._steady = levels[:, None] * (np.pad(heard, edges[1])[:, None] + 1e-3) + FLOOR
         self.evaluation = model.blank_evaluation(outputs)
         self.refresh()
 
@@ -36,8 +54,15 @@ class Estimator:
 
     def update_powers(self) -> None:
         model, sums = self.model, (self.evaluation.numerators, self.evaluation.denominators)
+        if self._sparsity:  # the less a source explains of a moment, the more it is held back
+            taken = np.einsum("ntf,ntf->nt", model.powers, sums[1]) / (model.size * model.bins)
+            sums[1][...] *= (1 + self._sparsity / (moving_mean(taken, 7, axis=1) + 1e-4))[..., None]
         weights, multiplicative = model.pooling.weights(model.bins), self._rule != EM
         update_powers(model.powers, *sums, self._steps, weights, multiplicative)
+        voices = model.powers[: self._voices]
+        if self._ceiling is not None:
+            np.minimum(voices, self._ceiling, out=voices)
+        model.powers[self._voices :] = self._steady
 
     def update_covariances(self) -> None:
         lags, views, _, entries = self.model.layout
@@ -45,6 +70,8 @@ class Estimator:
 
     def iterate(self) -> None:
         self.update_powers()
+        if self.model.noise:
+            self.model.covariances[: self._voices] *= SHRINK
         self.update_covariances()
         self.refresh()
 
@@ -57,4 +84,4 @@ class Estimator:
 
     def preview(self) -> np.ndarray:
         """`Model.preview`, from the evaluation that was made anyway. It needs an output."""
-        return self.model.averaged(self.evaluation)[: self.model.talkers, 0]
+        return self.model.averaged(self.evaluation.images.copy())[: self.model.talkers, 0]

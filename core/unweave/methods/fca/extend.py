@@ -8,7 +8,7 @@ from ...simd.matrices import pack
 from ..alignment.similarity import activity
 from .covariances import LOADING
 from .estimator import Estimator
-from .fit import FcaFit
+from .fit import FcaFit, floor_of
 from .model import FcaModel
 from .powers import Pooling
 
@@ -26,6 +26,7 @@ def learn(model: Model, problem: Problem) -> Fit:
         **vars(whitening),
         covariances=pack(np.moveaxis(covariances, 1, -1))[..., :bins],
         levels=np.ones((model.sources, 1, bins), np.float32),
+        floor=floor_of(apply(whitening.whiten, problem.spectra), problem.gaps),
         lags=(),
         beta=problem.beta,
         noise=model.noise,

@@ -41,6 +41,7 @@ class FcaModel(Model):
     lags: tuple[int, ...] = ()
     pooling: Pooling = UNPOOLED
     noise: int = 0
+    owners: tuple[int, ...] = ()  # as in `Turns`, if the kernels' sources are seats
 
     @classmethod
     def clustered(cls, problem: Problem, guess: np.ndarray, steps: int, noise: int = 0) -> Self:
@@ -57,7 +58,11 @@ class FcaModel(Model):
 
     @property
     def sources(self) -> int:
-        return len(self.powers)
+        return self.noise + (1 + max(self.owners) if self.owners else len(self.powers) - self.noise)
+
+    @property
+    def guided(self) -> bool:
+        return bool(self.owners)
 
     @property
     def reach(self) -> int:
@@ -120,32 +125,41 @@ class FcaModel(Model):
         colour = padded(self.whitening.colour[: into.images.shape[1]])
         evaluate(*self.arrays, *self.layout, fitted, colour, early, *into)
 
-    def averaged(self, evaluation: Evaluation) -> np.ndarray:
-        """An evaluation's images, with each frame the mean of the windows that hold it."""
-        copies = np.searchsorted((0, *self.lags), np.arange(self.frames), side="right")
-        weights = (1 / copies[:, None]).astype(np.float32)
-        images = evaluation.images[:, :, : self.frames, : self.bins] * weights
+    def averaged(self, sums: np.ndarray) -> np.ndarray:
+        """An evaluation's images, changed in place: each frame the mean of the windows with it."""
+        if self.lags:
+            copies = np.searchsorted((0, *self.lags), np.arange(sums.shape[2]), side="right")
+            sums.view(np.float32)[...] *= (1 / copies[:, None]).astype(np.float32)
+        images = sums[:, :, : self.frames, : self.bins]
         # What the model took for noise at the edge of a gap is sound that the sources must keep.
         edges = np.flatnonzero((self.gaps > 0) & (self.gaps < 1))
         observed = apply(self.whitening.colour[: images.shape[1]], self.x[:, edges, : self.bins])
         images[:, :, edges] = share_out(images[:, :, edges], observed)
-        return images
+        return by_talker(images, self.owners)
 
     def images(self, channels: int | None = None) -> np.ndarray:
         """Eq. 21's means, summed over k: (sources, channels, frames, bins)."""
         evaluation = self.blank_evaluation(channels or len(self.whitening.colour), statistics=False)
         self.evaluate(evaluation)
-        return self.averaged(evaluation)
+        return self.averaged(evaluation.images)
 
     def early(self) -> np.ndarray:
         """The part of `images` that arrives within a sound's own frame."""
         evaluation = self.blank_evaluation(len(self.whitening.colour), statistics=False)
         self.evaluate(evaluation, early=True)
-        return evaluation.images[:, :, : self.frames, : self.bins]
+        return by_talker(evaluation.images[:, :, : self.frames, : self.bins], self.owners)
 
     def reordered(self, order: np.ndarray) -> Self:
         powers, covariances = (padded(reorder(a, order)) for a in (self.powers, self.covariances))
         return replace(self, powers=powers, covariances=covariances, pooling=UNPOOLED)
+
+    def renumbered(self, order: np.ndarray) -> Self:
+        if self.owners:
+            return replace(self, owners=tuple(np.argsort(order)[list(self.owners)].tolist()))
+        every = [*order, *range(len(order), self.sources)]
+        return replace(
+            self, powers=padded(self.powers[every]), covariances=padded(self.covariances[every])
+        )
 
     def copy(self) -> Self:
         """One that an `Estimator` of this model leaves alone."""
@@ -155,3 +169,12 @@ class FcaModel(Model):
         from .fit import FcaFit  # which makes models in turn
 
         return FcaFit.of(self)
+
+
+def by_talker(values: np.ndarray, owners: tuple[int, ...]) -> np.ndarray:
+    """(seats and noise, ...) with the seats of each talker added up."""
+    if owners == tuple(range(len(owners))):
+        return values
+    seats = np.array(owners)
+    talkers = [values[: len(seats)][seats == n].sum(axis=0) for n in range(1 + seats.max())]
+    return np.array([*talkers, *values[len(seats) :]])

@@ -6,6 +6,7 @@ and merged two others, but the consensus of the aligned bins can.
 
 from collections.abc import Iterator
 
+import numpy as np
 from pydantic import Field
 
 from ...pipeline.model import Model
@@ -45,7 +46,12 @@ class Reseed(FitStage):
         ratios = activity(model.energies(), "power-ratio")
         nearby = padded(ratios)
         average(nearby, Pooling(triangle=self.width_hz / problem.bin_hz), problem.bins)
-        above = overtones(problem.bins, problem.bin_hz) @ ratios.reshape(-1, problem.bins).T
-        votes = (nearby[..., : problem.bins] + 0.5 * above.T.reshape(ratios.shape)) ** 2
-        guess = votes / votes.sum(axis=0)
+        guess = votes(ratios, nearby[..., : problem.bins], problem)
         yield Progress(0, FcaModel.clustered(problem, guess, self.rounds, model.noise).itself)
+
+
+def votes(ratios: np.ndarray, nearby: np.ndarray, problem: Problem) -> np.ndarray:
+    """Posteriors from the power ratios (sources, frames, bins) nearby, and at the overtones."""
+    above = overtones(problem.bins, problem.bin_hz) @ ratios.reshape(-1, problem.bins).T
+    squares = (nearby + 0.5 * above.T.reshape(ratios.shape)) ** 2 + 1e-30
+    return squares / squares.sum(axis=0)

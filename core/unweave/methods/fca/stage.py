@@ -5,6 +5,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
+from scipy.ndimage import maximum_filter1d
 
 from ... import limits
 from ...errors import InputError
@@ -53,6 +54,16 @@ class Fca(FitStage):
         title="Smoothing of s (Hz)",
         description="In place of sharing, each power also heeds the bins within this distance.",
     )
+    sparsity: float = Field(
+        default=0.0,
+        ge=0,
+        le=1,
+        title="Sparsity",
+        description="With MU, holds a source back where it explains little: few talk at a time.",
+        exclude_if=lambda value: (
+            not value
+        ),  # the papers' recipes, and sweeps' keys, stay as they are
+    )
 
     @model_validator(mode="after")
     def _one_pooling(self) -> Self:
@@ -88,12 +99,20 @@ class Fca(FitStage):
     def run(self, problem: Problem, model: Model | None) -> Iterator[Progress]:
         pooling = Pooling(self.share, self.smooth_hz / problem.bin_hz)
         fitted = as_fca(problem, model).with_lags(self.lags).pooled(pooling)
-        estimator = Estimator(fitted, self.update, outputs=int(problem.scored))
+        ceiling = _ceiling(problem) if fitted.guided else None
+        estimator = Estimator(fitted, self.update, int(problem.scored), ceiling, self.sparsity)
         for iteration in range(self.iterations + 1):
             if iteration:
                 estimator.iterate()
             current = fitted.copy if iteration < self.iterations else fitted.itself
             yield Progress(iteration, current, estimator.log_likelihood, preview=estimator.preview)
+
+
+def _ceiling(problem: Problem) -> np.ndarray:
+    """A seat stays silent more than half a second from its turns, so it learns from those alone."""
+    assert problem.turns
+    near = maximum_filter1d(problem.turns.leads, round(1 / problem.hop_seconds), axis=1)
+    return np.where(near > 0.09, np.inf, 1e-3).astype(np.float32)
 
 
 def as_fca(problem: Problem, model: Model | None) -> FcaModel:

@@ -37,6 +37,10 @@ class Unmixed(Model):
     def sources(self) -> int:
         return len(self.outputs)
 
+    @property
+    def bins(self) -> int:
+        return self.outputs.shape[-1]
+
     def images(self, channels: int | None = None) -> np.ndarray:
         return self.mixing[:, :channels, None] * self.outputs[:, None]
 

@@ -1,0 +1,97 @@
+"""The stage that takes out mains hum and clicks, which end up in the noise track."""
+
+import numpy as np
+from scipy import fft, ndimage
+
+from ..audio import resample
+from ..pipeline.stage import BeforeFit, Prepared
+
+_LOW_RATE = 3000  # Hz, at which hum is measured
+_HUM_SECONDS = 20  # for which its frequency is taken to hold
+_HUM = 100  # a line's height over the spectrum around it
+_OVERTONE = 0.3  # an overtone's power over that of the pauses
+_SLOW = 10  # tenths of a second, within which hum is steady
+_BLOCK_SECONDS = 0.002
+_SUDDEN = 10  # a click's power over the usual peaks, and over the moment before it
+_RING = 150  # blocks for which it may echo
+
+
+class Clean(BeforeFit):
+    """Take out mains hum and loud clicks, which would mislead the fit everywhere else."""
+
+    kind = "clean"
+    title = "Hum and clicks"
+
+    def prepare(self, samples: np.ndarray, rate: int) -> Prepared:
+        notices = []
+        if (gains := _click_gains(samples, rate)) is not None:
+            samples = samples * gains[:, None]
+            notices.append("Loud clicks are set aside in the noise track.")
+        low = resample(samples, rate, _LOW_RATE)
+        blocks = np.array_split(low, max(round(len(low) / _LOW_RATE / _HUM_SECONDS), 1))
+        if (hum := np.concatenate([_hum(block.T).T for block in blocks])).any():
+            hum = resample(np.pad(hum, ((0, 2), (0, 0))), _LOW_RATE, rate)[: len(samples)]
+            samples = samples - hum * (samples != 0)
+            notices.append("Mains hum is set aside in the noise track.")
+        return Prepared(samples, notices=tuple(notices))
+
+
+def _click_gains(samples: np.ndarray, rate: int) -> np.ndarray | None:
+    """A gain per sample that holds clicks to the level of the usual peaks. None without any."""
+    size = round(_BLOCK_SECONDS * rate)
+    blocks = samples[: len(samples) // size * size].reshape(-1, size * samples.shape[1])
+    power = np.einsum("ts,ts->t", blocks, blocks)
+    if not power.any():
+        return None
+    usual = np.quantile(power[power > 0], 0.99)
+    gains = np.ones(len(power), np.float32)
+    for peak in np.flatnonzero(power > _SUDDEN * usual).tolist():
+        start = max(peak - 2, 0)
+        if power[peak] > _SUDDEN * power[max(start - 15, 0) : start].max(initial=0):
+            ring = slice(start, peak + _RING)
+            gains[ring] = np.sqrt(usual / np.maximum(power[ring], usual))
+    if gains.min() == 1:
+        return None
+    return np.pad(gains.repeat(size), (0, len(samples) % size), "edge")
+
+
+def _hum(signals: np.ndarray) -> np.ndarray:
+    """The hum in (channels, samples): a line at 50 or 60 Hz or twice that, and its overtones."""
+    length, found = signals.shape[1], np.zeros_like(signals)
+    if length < 2 * _LOW_RATE:
+        return found
+    size = fft.next_fast_len(4 * length, real=True)
+    spectra = fft.rfft(signals[:2] * np.hanning(length).astype("f4"), size)
+    power, step = (spectra.real**2 + spectra.imag**2).sum(axis=0), _LOW_RATE / size
+
+    def line(hertz: float, multiple: int) -> tuple[float, float]:
+        """The peak near a multiple: its height over the 3 Hz around it, and its fundamental."""
+        centre, reach = round(multiple * hertz / step), int(3 / step) + 1
+        slack = int(0.003 * centre) + 1
+        peak = centre - slack + int(power[centre - slack : centre + slack + 1].argmax())
+        height = power[peak] / (np.median(power[peak - reach : peak + reach]) + 1e-30)
+        return height, peak * step / multiple
+
+    height, mains = max(line(hertz, multiple) for hertz in (50, 60) for multiple in (1, 2))
+    if height > _HUM:
+        _, mains = max(line(mains, multiple) for multiple in range(1, 6))
+        for multiple in range(1, 21):
+            carrier = np.exp(2j * np.pi * multiple * mains / _LOW_RATE * np.arange(length))
+            found += 2 * (_amplitude(signals / carrier) * carrier).real
+    return found
+
+
+def _amplitude(shifted: np.ndarray) -> np.ndarray:
+    """The slow part of (channels, samples), as the pauses show it. Zero if it may be chance."""
+    size, length = _LOW_RATE // 10, shifted.shape[1]  # whole periods of either mains
+    values = shifted[:, : length // size * size].reshape(len(shifted), -1, size).mean(axis=2)
+    slow = values.mean(axis=1, keepdims=True)
+    for _ in range(6):
+        errors = (np.abs(values - slow) ** 2).sum(axis=0)
+        weights = values.any(axis=0) / (errors + np.quantile(errors, 0.15) + 1e-30)
+        total = ndimage.gaussian_filter1d(weights, _SLOW) + 1e-30
+        slow = ndimage.gaussian_filter1d(weights * values, _SLOW) / total
+    if np.median((np.abs(slow) ** 2).sum(axis=0) * total) < _OVERTONE:
+        return np.zeros(1)
+    moments = size * (np.arange(len(weights)) + 0.5)
+    return np.array([np.interp(np.arange(length), moments, each) for each in slow])
