@@ -1,6 +1,6 @@
 """The `default` recipe with one ingredient taken out at a time."""
 
-from unweave.stages import Fca, Manifold, Reseed, Sawada
+from unweave.stages import Fca, Manifold, Onsets, Sawada
 
 
 def _each(kind, change):
@@ -19,6 +19,12 @@ def _no_late_alignment(recipe):
     return recipe.replace(stages=(*recipe.stages[:first], *later))
 
 
+def _one_start(recipe):
+    first = next(i for i, stage in enumerate(recipe.stages) if isinstance(stage, Onsets))
+    later = (stage for stage in recipe.stages[first + 1 :] if not isinstance(stage, Onsets))
+    return recipe.replace(stages=(*recipe.stages[:first], Onsets(), *later))
+
+
 def _paper_frames(recipe):
     doubled = _each(Fca, lambda stage: stage.replace(lags=[2 * lag for lag in stage.lags]))
     return doubled(recipe).replace(window_ms=128, hop_ms=32)
@@ -32,6 +38,7 @@ WITHOUT = {
     ),
     "Sawada, not manifold": _each(Manifold, lambda stage: Sawada()),
     "no overtones in J": _each(Manifold, lambda stage: stage.replace(harmonics=0)),
-    "no reseeding": _each(Reseed, lambda stage: None),
+    "all frames, not onsets": _each(Onsets, lambda stage: stage.replace(fraction=1)),
+    "one start only": _one_start,
     "no alignment after the lags": _no_late_alignment,
 }

@@ -1,6 +1,6 @@
 """Speed, as ratios measured in one run. Give it the machine to itself.
 
-    python benchmarks/speed.py SCENES [kernel] [peers] [scoring] [start]
+    python benchmarks/speed.py SCENES [kernel] [peers] [counting] [scoring] [start]
 
 SCENES holds the sets under-rt450 and square-n2 to square-n5; the first scene of each is used.
 """
@@ -99,6 +99,19 @@ def peers(scenes):
         print_row(name, *cells)
 
 
+def counting(scenes):
+    print_header("Seconds", "default", "Counting adds", "Dry voices", "Confidence", "transform")
+    for name in ["under-rt450", *SQUARES]:
+        scene = load_scene(scenes / name / "0")
+        result = unweave.separate(scene.mixture, scene.rate)
+        count = next(step for step in result.steps if step.stage == "Count")
+        added = count.seconds - result.steps[count.index - 1].seconds
+        rest = result.seconds - added
+        times = [seconds(getattr, result, track) for track in ("dry", "confidence")]
+        times.append(seconds(result.separator.transform, scene.mixture, scene.rate))
+        print_row(name, f"{rest:.2f}", f"{added / rest:.0%}", *(f"{took:.2f}" for took in times))
+
+
 def scoring(scenes):
     scene = load_scene(scenes / "under-rt450/0")
     print_header("em-mu, D = 8", "ms per iteration")
@@ -136,7 +149,7 @@ def start(scenes):
 
 
 def main():
-    parts = {part.__name__: part for part in (kernel, peers, scoring, start)}
+    parts = {part.__name__: part for part in (kernel, peers, counting, scoring, start)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("scenes", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))

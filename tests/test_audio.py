@@ -75,7 +75,8 @@ def test_joins_microphones_of_different_rates_and_lengths():
     np.testing.assert_allclose(samples[200:], tones()[200:], atol=1e-3)
 
 
-def test_refuses_microphones_of_different_takes():
+def test_files_of_separate_recorders_keep_all_their_sound():
     files = [audio.encode_wav(tones(seconds=seconds)[:, 0], 16_000) for seconds in (1, 3)]
-    with pytest.raises(InputError, match="one take"):
-        audio.read_microphones(files)
+    samples, _ = audio.read_microphones(files)
+    np.testing.assert_array_equal(samples[:, 1], tones(seconds=3)[:, 0].astype("f4"))
+    assert samples[:16_000, 0].any() and not samples[16_000:, 0].any()

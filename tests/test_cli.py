@@ -69,14 +69,14 @@ def test_says_when_it_compiles(monkeypatch, capsys):
 
 
 def test_overwrites_only_when_asked_and_leaves_no_stale_track(here, capsys):
-    assert command(*SEPARATE, "--out", "out", "--sources", 3, "--parts") == 0
+    assert command(*SEPARATE, "--out", "out", "--sources", 3, "--parts", "--dry") == 0
     Path("out/source_notes.wav").write_text("mine")
     before = contents(here)
     assert command(*SEPARATE, "--out", "out") == 1
     assert "--overwrite" in capsys.readouterr().err and contents(here) == before
     assert command(*SEPARATE, "--out", "out", "--overwrite") == 0
     names = {path.name for path in Path("out").iterdir()}
-    assert names == {"source_1.wav", "source_2.wav", "source_notes.wav"}
+    assert names == {"source_1.wav", "source_2.wav", "noise.wav", "source_notes.wav"}
 
 
 def test_keeps_a_file_that_appears_during_the_run(here, monkeypatch):

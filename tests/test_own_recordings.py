@@ -47,7 +47,7 @@ def assert_separated(images, mixture, references, rate=RATE, margin=MARGIN):
 
 def run_command(*arguments, out="out"):
     assert command("separate", *arguments, "--sources", 2, "--recipe", "fast", "--out", out) == 0
-    paths = sorted(Path(out).iterdir())
+    paths = sorted(Path(out).glob("source_*"))
     assert {sf.info(path).subtype for path in paths} == {"FLOAT"}
     return np.stack([sf.read(path)[0] for path in paths]), sf.info(paths[0]).samplerate
 
@@ -106,7 +106,8 @@ BLEMISHES = {
 @pytest.mark.parametrize("blemish", BLEMISHES)
 def test_levels_and_types(blemish):
     mixture = BLEMISHES[blemish](scene().mixture)
-    assert_separated(separate(mixture).images, mixture, scene().references)
+    margin = MARGIN + (blemish == "clipped")  # which counts as distortion itself
+    assert_separated(separate(mixture).images, mixture, scene().references, margin=margin)
 
 
 def test_digital_silence_stays_silent():

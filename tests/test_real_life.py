@@ -21,7 +21,7 @@ from conversations import (
 from small_runs import command
 from unweave import InputError
 from unweave.metrics import Scorer
-from unweave.scenes import Room, Scene, demo_scene, simulate
+from unweave.scenes import Room, Scene, Talker, demo_scene, simulate
 
 LINDA, JOHN = ("linda", 0, 0), ("john", 3, -3)
 
@@ -209,3 +209,25 @@ def test_dry_voices_are_nearer_the_early_sound_than_the_images_are():
     result, scorer = separate(wet.sum(axis=0), sources=2), Scorer(early)
     assert result.dry.shape == (2, 8 * RATE)
     assert scorer.sdr(result.dry)[0].mean() > scorer.sdr(result.images)[0].mean() + 2
+
+
+def test_a_lecturer_whose_head_moves_is_one_talker():
+    places = [Talker(position=(1.5 + 0.04 * n, 2.8, 1.4), voice="john") for n in range(3)]
+    turns = [("john", n % 3, 4 * n, 4 * n + 3.5, 0) for n in range(10)]
+    images = conversation(turns, 40, Room(talkers=places, spacing=0.1, seconds=0.5))
+    assert len(separate(with_noise(images, 25)).images) == 1
+
+
+@pytest.mark.parametrize("seconds", [0.6, 3, 20])
+def test_clips_that_are_short_or_mostly_silent_are_counted_without_error(seconds):
+    mixture = np.zeros((int(seconds * RATE), 2), "f4")
+    mixture[:4000] = together().sum(axis=0)[RATE:][:4000]
+    result = separate(mixture)
+    assert np.isfinite([*result.confidence, result.dry.sum()]).all() and result.images.any()
+
+
+def test_noise_at_a_high_rate_is_set_aside_above_the_fitted_band_too():
+    scene = simulate(Room.around(2, 2, seconds=5, rate=32_000, snr_db=5, spacing=0.1))
+    result = unweave.separate(scene.mixture, scene.rate, 2, "fast", references=scene.references)
+    high = [np.abs(np.fft.rfft(x[:, 0])[5 * 9000 :]).mean() for x in (result.noise, scene.mixture)]
+    assert high[0] > 0.8 * high[1] and result.scores.sdr.min() > 8

@@ -90,13 +90,11 @@ def test_scenes_rooms_and_folders_agree(tmp_path):
     assert "\n'=Room,1," in rows_csv(rows)
 
 
-def test_a_recording_needs_a_source_count_and_has_no_scores():
+def test_a_recording_is_counted_and_has_no_scores():
     scene = Scene(small_scene().mixture, 8000)
-    with pytest.raises(InputError, match="number of sources"):
-        sweep(scene)
     with pytest.raises(InputError, match="not a simulated room"):
         sweep(scene, {"rt60": [0.2]}, n_sources=2)
-    (row,) = sweep(scene, {"seed": [0]}, n_sources=2)
+    (row,) = sweep(scene, {"seed": [0]})
     assert row.sdr is None and np.isfinite(row.log_likelihood)
 
 

@@ -281,10 +281,11 @@ def _owner(name: str, stages: Sequence[Stage]) -> tuple[type[Settings], str]:
 def _unknown(name: str, known: Mapping[str, str]) -> InputError:
     if name == "lags":
         return InputError("The recipe has no lags. Leave them out, or use one that has.", name)
+    example = next((other for other in known if other.endswith(".iterations")), "stage1.mu")
     shared = ", ".join(other for other in known if "." not in other)
     return InputError(
         f"The recipe has no setting {name!r:.40}. Use one of: {shared}; or one stage's setting, "
-        "such as stage1.iterations.",
+        f"such as {example}.",
         name,
     )
 

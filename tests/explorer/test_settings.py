@@ -26,6 +26,7 @@ OTHER = {  # a value that no preset has, where the field does not list its choic
     **{"smooth_hz": 33, "widths": (90, 9), "harmonics": 2, "width_hz": 70, "rounds": 2, "taken": 1},
     **{"window_ms": 200, "hop_ms": 20, "beta": 0.02, "band_hz": 1500, "excerpt_seconds": 5},
     **{"components": 3, "rt60": 0.15, "rotation": 20, "microphones": 4, "spacing": 0.1},
+    **{"sparsity": 0.5, "fraction": 0.7, "below_hz": 900},
     **{"snr_db": 30, "rate": 11025, "room.seconds": 2, "room.seed": 9},
 }
 SETUPS = {
@@ -111,10 +112,10 @@ def test_a_schedule_that_grows_still_grows_with_other_lags(recipe):
 
 
 def test_the_later_of_two_settings_wins():
-    method = Method.of("fast", **{"stage2.mu": 0.1, "mu": 2, "share": 4})
-    assert [stage.mu for stage in method.recipe().stages[1::2]] == [0.1, 2]
+    method = Method.of("fast", **{"stage6.mu": 0.1, "mu": 2, "share": 4})
+    assert [stage.mu for stage in method.recipe().stages[5:9:3]] == [0.1, 2]
     stages = method.change(mu=3).change(smooth_hz=9).recipe().stages
-    assert (stages[1].mu, stages[2].share, stages[2].smooth_hz) == (3, 1, 9)
+    assert (stages[5].mu, stages[7].share, stages[7].smooth_hz) == (3, 1, 9)
     assert method.change(mu=None, share=None).recipe() == preset("fast")
 
 

@@ -9,7 +9,7 @@ from ..pipeline.model import Model
 from ..pipeline.problem import Problem
 from ..pipeline.stage import FitStage
 from .alignment.stages import HARMONIC
-from .fca.noise import has_floor
+from .fca.noise import has_floor, moving_mean
 from .fca.onsets import from_onsets
 from .fca.stage import Fca
 
@@ -17,14 +17,21 @@ _BAND_HZ = 2500
 _MOST = 8  # talkers who speak at once
 _ALIKE = 0.4  # the correlation of envelopes from which two sources are one talker
 _AGREED = 0.5  # the least `agreement` of a talker in noise
+_OVERLAP = 0.17  # the least `_overlap` of those who talk at once
 _SPARE = 0.08  # the share below which a source is no talker
 
 
-def count_voices(problem: Problem) -> int:
-    """Try two talkers, three and so on, until they are no longer distinct."""
+def count_voices(problem: Problem, at_once: bool) -> int:
+    """Try two talkers, three and so on, until they are no longer distinct.
+
+    If it is known that nobody takes turns (`at_once`), sources that do are one talker who moves.
+    """
     noisy, low = has_floor(problem), _for_trials(problem)
-    fits = (_trial(replace(low, sources=n), noisy) for n in range(2, _MOST + 1))
-    return next((fit.talkers - 1 for fit in fits if not _distinct(fit, low)), _MOST)
+    for count in range(1, _MOST):
+        model = _trial(replace(low, sources=count + 1), noisy)
+        if not _distinct(model, low) or (at_once and _overlap(model, low) < _OVERLAP):
+            return count
+    return _MOST
 
 
 def has_noise(problem: Problem) -> bool:
@@ -75,3 +82,10 @@ def _distinct(model: Model, problem: Problem) -> bool:
     alike = np.triu(np.einsum("ntb,mtb,b->nm", envelopes, envelopes, weights), 1).max()
     weakest = (talkers.sum(axis=1) / totals @ weights).min()
     return bool(alike < _ALIKE and weakest > _SPARE and totals.sum() > 2 * _SPARE * bands.sum())
+
+
+def _overlap(model: Model, problem: Problem) -> float:
+    """The share of the energy that does not come from the loudest talker of its second."""
+    levels = model.energies()[: model.talkers].sum(axis=2, dtype=float)
+    levels = moving_mean(levels, round(1 / problem.hop_seconds), axis=1)
+    return float(1 - levels.max(axis=0).sum() / levels.sum())

@@ -10,8 +10,8 @@ from .model import Model, share_out
 from .problem import Problem
 from .stft import sounding
 
-# Gives the images in a problem's bins, from the images in the bins below them.
-Widen = Callable[[np.ndarray, Problem], np.ndarray]
+# Gives the images in a problem's bins, from those in the bins below and how many are noise.
+Widen = Callable[[np.ndarray, int, Problem], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Synthesis:
         bins = lower.shape[-1]
         bands = [lower]
         if bins < problem.bins:
-            bands.append(self.widen(lower, problem.band(bins, problem.bins)))
+            bands.append(self.widen(lower, model.noise, problem.band(bins, problem.bins)))
         if problem.components < len(problem.spectra):
             for images, observed in zip(bands, np.split(problem.spectra, [bins], -1), strict=False):
                 share_out(images, observed)

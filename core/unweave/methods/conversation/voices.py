@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
+_MOVING = 4  # segments that it takes at least to change seat
 _SAME_VOICE = 1.5  # the largest distance between two seats of one talker
 
 
@@ -51,14 +52,18 @@ class Voice:
 def link(turns: np.ndarray, voices: list[Voice], talkers: int | None, most: int) -> tuple[int, ...]:
     """Each seat's talker, numbered as they first speak.
 
-    Seats are one talker's if they sound alike and the turn hardly ever passes between them.
+    Seats are one talker's if they sound alike and the turn hardly ever passes between them, least
+    of all faster than anyone could move.
     """
     distances = np.array([[a.distance(b) for a in voices] for b in voices])
     groups = [[seat] for seat in range(len(voices))]
 
     def cost(a: list[int], b: list[int]) -> float:
-        changes = np.count_nonzero(np.diff(np.isin(turns[np.isin(turns, a + b)], a)))
-        return float(distances[np.ix_(a, b)].mean() + 0.3 * np.log2(changes))
+        moments = np.flatnonzero(np.isin(turns, a + b))
+        changes = np.diff(np.isin(turns[moments], a))
+        at_once = np.count_nonzero(changes & (np.diff(moments) <= _MOVING))
+        penalty = 0.3 * np.log2(np.count_nonzero(changes)) + 0.3 * (at_once > 1)
+        return float(distances[np.ix_(a, b)].mean() + penalty)
 
     while len(groups) > (talkers or 1):
         least, a, b = min((cost(a, b), a, b) for a in groups for b in groups if a < b)

@@ -10,6 +10,7 @@ from .covariances import LOADING
 from .estimator import Estimator
 from .fit import FcaFit, floor_of
 from .model import FcaModel
+from .onsets import add_noise
 from .powers import Pooling
 
 _UPPER_ITERATIONS = 20
@@ -35,16 +36,19 @@ def learn(model: Model, problem: Problem) -> Fit:
     )
 
 
-def to_upper_band(lower: np.ndarray, problem: Problem) -> np.ndarray:
-    """Images for the bins above the images `lower`, by a short single-frame FCA.
+def to_upper_band(lower: np.ndarray, noise: int, problem: Problem) -> np.ndarray:
+    """Images for the bins above the images `lower`, the last `noise` of which are noise.
 
-    It starts from who is heard when in the octave below, and so needs no alignment.
+    A short single-frame FCA starts from who is heard when in the octave below, and so needs no
+    alignment.
     """
-    octave = lower[..., lower.shape[-1] // 2 :]
+    steady = noise == 1
+    octave = lower[: len(lower) - steady, ..., lower.shape[-1] // 2 :]
     heard = activity((np.abs(octave) ** 2).sum(axis=(1, 3))[..., None], "power-ratio")
     guess = np.broadcast_to(heard, (len(heard), *problem.spectra.shape[1:]))
     pooling = Pooling(triangle=_UPPER_SMOOTHING_HZ / problem.bin_hz)
-    estimator = Estimator(FcaModel.clustered(problem, guess, steps=1).pooled(pooling), "mu")
+    model = FcaModel.clustered(problem, guess, steps=1)
+    estimator = Estimator((add_noise(model, problem) if steady else model).pooled(pooling), "mu")
     for _ in range(_UPPER_ITERATIONS):
         estimator.iterate()
     return estimator.model.images()

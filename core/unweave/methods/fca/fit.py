@@ -17,7 +17,7 @@ from .noise import moving_mean
 from .powers import FLOOR, Pooling
 
 _ITERATIONS, _GUIDED_ITERATIONS = 20, 12
-_SPARSITY = 0.1
+_SPARSITY, _IN_NOISE = 0.1, 0.03
 
 
 class FcaFit(Fit):
@@ -85,7 +85,7 @@ class FcaFit(Fit):
         settings = (self.beta, problem.gaps, self.lags, Pooling(self.group, self.triangle))
         parameters = (x, whitening, powers, padded(self.covariances))
         model = FcaModel(*parameters, *settings, self.noise, self.owners)
-        estimator = Estimator(model, "mu", sparsity=_SPARSITY)
+        estimator = Estimator(model, "mu", sparsity=_IN_NOISE if self.noise else _SPARSITY)
         for _ in range(_GUIDED_ITERATIONS if self.owners and problem.turns else _ITERATIONS):
             estimator.update_powers()
             estimator.refresh()

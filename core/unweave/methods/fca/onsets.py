@@ -43,8 +43,11 @@ def from_turns(problem: Problem, noisy: bool) -> FcaModel:
     assert problem.turns
     guess = np.repeat(problem.turns.leads[..., None] + 0.01, problem.bins, axis=2)
     model = replace(FcaModel.clustered(problem, guess, steps=1), owners=problem.turns.owners)
-    if not noisy:
-        return model
+    return add_noise(model, problem) if noisy else model
+
+
+def add_noise(model: FcaModel, problem: Problem) -> FcaModel:
+    """A single-frame model with one more source, for the steady floor."""
     covariance, level = noise.measure(model.x, problem.whole_frames)
     return _with_noise(model, covariance, noise.moving_mean(level, 3, axis=1))
 
