@@ -100,7 +100,7 @@ def test_a_talker_who_changes_seat_stays_one_source():
     mixture = with_noise(images, 30)
     result = separate(mixture, images)
     assert result.scores.match.tolist() == [0, 1] and result.scores.sdr.min() > 14
-    assert "changed seat" in result.notices[0] and result.details.covariances.shape[1] == 2
+    assert "changed seat" in result.notices[1] and result.details.covariances.shape[1] == 2
     later = reopened(mixture, result).separator.transform(mixture[-12 * RATE :], RATE)
     sdr, match = Scorer(images[:, -12 * RATE :]).sdr(later.images)
     assert match.tolist() == [0, 1] and sdr.min() > 12

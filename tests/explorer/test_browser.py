@@ -123,7 +123,7 @@ def test_a_run_can_be_stepped_heard_resumed_and_stopped(visit, url):
     for iteration in range(2):
         tab.button("Step").click()
         tab.wait("paused", f"iteration {iteration}")
-    assert len(tab.curve(SDR)) == 2
+    wait_until(lambda: len(tab.curve(SDR)) == 2)
     switch_track(tab, "track", "Mixture")
     switch_track(tab, "track", "Source 3")
     tab.button("Resume").click()
@@ -156,7 +156,7 @@ def test_own_stages_are_added_edited_plotted_and_swept(visit, url):
     tab.page.wait_for_url(lambda url: "wild" in url)
     tab.run(1)
     assert len(tab.curve(J)) == 6
-    expect(tab.control("track").get_by_role("button")).to_have_count(2)
+    expect(tab.control("track").get_by_role("button", name="Source")).to_have_count(1)
     tab.choose("tab", "Runs")
     stages = saved.load(tab.download("Save")).result.recipe.stages
     assert stages[3:] == (Fussy(note="<i>", weights=[3, 4.5], mood="wild"), Loudest())
@@ -182,6 +182,25 @@ def test_a_run_whose_stage_is_not_installed_opens_for_listening(visit, url, tmp_
     switch_track(tab, "track", "Source 2")
     tab.button("Run").click()
     tab.wait("failed", "'absent' is not installed")
+
+
+def test_a_recording_is_counted_and_has_noise_dry_voices_and_a_confidence(visit, url, recording):
+    tab = visit(url + "?scene=file&preset=fast")
+    for number in (1, 2):
+        tab.upload("mixture", recording[0])
+        tab.wait("ready", "count and separate")
+        tab.run(number)
+        expect(tab.control("notice 0")).to_have_text("Counted 2 talkers.")
+        expect(tab.page.get_by_role("meter")).to_have_count(2)
+        expect(tab.page.locator(".bk-Figure:visible")).to_have_count(2 + 3)  # and Permutations'
+    download = "Download this track with all its channels"
+    tracks = []
+    for name in ("Noise", "Source 2", "Source 1"):
+        switch_track(tab, "track", name)
+        tracks.append(sf.read(tab.download(download))[0])
+    np.testing.assert_allclose(sum(tracks), sf.read(recording[0])[0], atol=1e-6)
+    switch_track(tab, "version", "Dry")
+    assert sf.read(tab.download(download))[0].shape == tracks[0].shape[:1]
 
 
 def test_bad_settings_are_explained_beside_their_controls_and_the_result_stays(visit, url):

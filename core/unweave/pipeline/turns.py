@@ -29,8 +29,9 @@ class Turns:
     @property
     def notices(self) -> tuple[str, ...]:
         seats = len(self.owners)
+        turns = "The talkers take turns, so the fit starts from those and needs no alignment."
         moved = f"Speech comes from {seats} places, so someone is taken to have changed seat."
-        return (moved,) * (seats > self.talkers)
+        return (turns,) * bool(seats) + (moved,) * (seats > self.talkers)
 
     def at(self, samples: np.ndarray) -> "Turns":
         """With a column for each of these moments."""

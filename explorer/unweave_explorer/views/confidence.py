@@ -32,4 +32,4 @@ class Confidence(View):
         shown, trace, job = self.session.shown, self.session.trace, self.session.job
         if not (shown and trace) or trace.scored or (job and not job.paused):
             return None
-        return shown.result if shown.result.steps[0] is trace.steps[0] or not job else None
+        return shown.result if len(shown.result.steps) == len(trace.steps) else None

@@ -42,8 +42,7 @@ class Curves(View):
         self._j = LivePlot("Alignment iteration", "J(D) (mean correlation)", _j, own_count=True)
         self._sdr = LivePlot("Iteration", "SDR (dB)", _sdr, lines=4)
         self._plots = (self._likelihood, self._j, self._sdr)
-        self._panes: list[Any] = [pn.pane.Bokeh(plot.figure, margin=0) for plot in self._plots]
-        self._panes.append(Confidence(session).form)
+        self._confidence = Confidence(session).form
         self._trace: Trace | None = None
         self._drawn = self._total = 0
         self._begin(None)
@@ -52,7 +51,8 @@ class Curves(View):
         session.param.watch(lambda _: self._tick(), "ticked")
 
     def panel(self) -> pn.Column:
-        return column(self.form, pn.Row(*self._panes, sizing_mode="stretch_width"))
+        panes = [pn.pane.Bokeh(plot.figure, margin=0) for plot in self._plots]
+        return column(self.form, pn.Row(*panes, self._confidence, sizing_mode="stretch_width"))
 
     def refresh(self) -> None:
         if self.session.trace is not self._trace:
@@ -94,7 +94,7 @@ class Curves(View):
     def _begin(self, trace: Trace | None) -> None:
         self._trace, self._drawn = trace, 0
         scored = not trace or trace.scored
-        self._panes[2].visible, self._panes[3].visible = scored, not scored
+        self._sdr.figure.visible, self._confidence.visible = scored, not scored
         if not trace:
             self._likelihood.begin("Press Run to watch\nthe model fit the mixture.")
             self._j.begin("Press Run to watch the\nfrequencies fall into line.")
@@ -118,9 +118,10 @@ class Curves(View):
         self._likelihood.name(_bands(stages, sizes))
         self._sdr.name(_bands(stages, sizes))
         numbered = enumerate(zip(stages, sizes, strict=True), start=1)
-        self._j.name(
-            [Band(f"{n}. {s.label}", size, True) for n, (s, size) in numbered if s.reports_j]
-        )
+        aligning = [Band(f"{n}. {s.label}", size, True) for n, (s, size) in numbered if s.reports_j]
+        self._j.name(aligning)
+        if aligning and not any(band.steps for band in aligning):
+            self._j.explain("The talkers take turns,\nso no alignment was needed.")
 
     def _overlay(self) -> None:
         current = self._trace and self._trace.steps

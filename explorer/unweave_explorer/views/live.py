@@ -99,11 +99,15 @@ class LivePlot:
         self._low, self._high = np.inf, -np.inf
         self._rows: list[tuple[float, list[float], str]] = []
         self._points.data, self._may_stream = self._columns([]), False
-        self._note.update(text=note, visible=bool(note))
+        self.explain(note)
         self.name([])
 
+    def explain(self, note: str) -> None:
+        self._note.update(text=note, visible=bool(note))
+
     def name(self, bands: Sequence[Band]) -> None:
-        self._bands.data = _band_columns(bands)
+        self._named = bands
+        self._bands.data = _band_columns(bands, max(self._earlier.data.get("x", ()), default=0))
 
     def extend(self, steps: Sequence[Step]) -> None:
         if not (rows := self._path.rows(steps)):
@@ -141,6 +145,7 @@ class LivePlot:
             "y": [rows[-1][1][0] for rows in paths.values()],
         }
         self._frame_empty()
+        self.name(self._named)
 
     def _reach(self, values: np.ndarray) -> None:
         """Widen the axes in leaps, as each change repaints them."""
@@ -221,10 +226,13 @@ def _note() -> Label:
     )
 
 
-def _band_columns(bands: Sequence[Band]) -> dict[str, Any]:
-    """A name lies flat if it fits, stands up if the band is narrow, or is left to the tooltip."""
+def _band_columns(bands: Sequence[Band], longest: float) -> dict[str, Any]:
+    """A name lies flat if it fits, stands up if the band is narrow, or is left to the tooltip.
+
+    The axis reaches at least to `longest`, the end of an earlier run.
+    """
     edges = np.array([0, *accumulate(band.steps for band in bands)], float)
-    room = _LETTERS * np.diff(edges) / max(edges[-1], 1)
+    room = _LETTERS * np.diff(edges) / max(edges[-1], longest, 1)
     flat = room >= [len(band.label) for band in bands]
     return {
         "start": edges[:-1],

@@ -56,9 +56,7 @@ class Listening(View):
     def controls(self) -> Iterator[Control]:
         sources = [(n, f"Source {n + 1}", self._chip(n)) for n in range(self._count)]
         tip = "What is in no source: noise, hum and whatever else is left of the mixture."
-        sources += [(_NOISE, "Noise", {"tip": tip, "colour": palette.GREY})] * bool(
-            self.session.shown
-        )
+        sources += [(_NOISE, "Noise", {"tip": tip})] * bool(self.session.shown)
         yield Control(
             "choice",
             "track",
