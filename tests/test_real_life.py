@@ -65,6 +65,13 @@ def test_any_preset_counts_and_then_runs_as_if_it_had_been_told(recipe):
     assert counted.recipe == told.recipe and not told.counted
 
 
+def test_a_count_is_reused_by_another_schedule():
+    cache, mixture = unweave.StageCache(), together().sum(axis=0)
+    separate(mixture, recipe="fca", cache=cache)
+    result = separate(mixture, recipe=unweave.Method.of("em-mu", iterations=1), cache=cache)
+    assert result.steps[0].reused and reopened(mixture, result).counted
+
+
 def test_a_count_that_the_method_cannot_separate_is_refused():
     with pytest.raises(InputError, match="3 sources share 2"):
         separate(demo_scene().mixture, recipe="auxiva")

@@ -6,7 +6,8 @@ import soxr
 from scipy.signal import butter, sosfilt
 
 from unweave.errors import InputError
-from unweave.io.recording import check_recording, check_references
+from unweave.io.recording import check_recording
+from unweave.io.references import check_references
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -139,6 +139,16 @@ def test_the_first_format_stays_readable():
     np.testing.assert_allclose(result.details.energy_by_lag.sum(axis=1), 1, rtol=1e-5)
 
 
+def test_the_second_format_stays_readable_and_its_separator_usable():
+    scene, result, name, _ = unweave.load(FIXTURE.with_stem("format_2"))
+    assert (name, result.finished, result.recipe.stages[5].kind) == ("Second", True, "shuffle")
+    assert result.recipe.stages[-1].sparsity == 0.03 and result.early is not None
+    assert result.details.alignments[-1].wrong().mean() < 0.5
+    again = result.separator.transform(scene.mixture, scene.rate, references=scene.references)
+    np.testing.assert_array_equal(again.scores.match, result.scores.match)
+    assert again.scores.sdr.mean() > result.scores.sdr.mean() - 2 > 3
+
+
 @pytest.mark.parametrize(
     ("members", "message"),
     [
@@ -173,7 +183,7 @@ def test_refuses_wrong_contents(members, message):
 
 
 @pytest.mark.parametrize(
-    "name", ["restore", "fit/whiten", "fit/colour", "fit/covariances", "fit/levels"]
+    "name", ["restore", "fit/whiten", "fit/colour", "fit/covariances", "fit/levels", "fit/floor"]
 )
 def test_refuses_a_separator_that_would_take_a_kernel_out_of_bounds(result, name):
     file, path = io.BytesIO(saved(small_scene(), result)), f"separator/{name}.npy"

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .io.recording import check_recording, check_references
+from .io.recording import check_recording
+from .io.references import check_references
 from .methods.helpers import HELPERS
 from .methods.synchronise import check_one_clock
 from .pipeline import blas

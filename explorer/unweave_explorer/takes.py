@@ -8,7 +8,8 @@ import numpy as np
 
 from unweave import audio
 from unweave.errors import InputError
-from unweave.io.recording import check_recording, check_references, check_size
+from unweave.io.recording import check_recording, check_size
+from unweave.io.references import check_references
 from unweave.scenes import Clips, Room, Scene, simulate
 
 from .setups import Setup

@@ -13,7 +13,8 @@ import unweave
 
 from .. import audio
 from ..errors import InputError
-from ..io.recording import check_recording, check_references
+from ..io.recording import check_recording
+from ..io.references import check_references
 from ..scenes import Scene
 from . import report
 from .outputs import Outputs, Writer

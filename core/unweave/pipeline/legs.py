@@ -85,18 +85,14 @@ class Separation:
             made = stage.again(given, old.rate, self.memories[index])
         else:
             made = stage.prepare(given, old.rate)
-        samples, undo, notices, memory, conversation = (
-            made if isinstance(made, Prepared) else Prepared(made)
-        )
-        if samples is not given:
-            samples = stage.checked(samples, "samples", *given.shape)
-        new = replace(
-            old.prepared(samples, old.rate, undo, notices), memories=(*old.memories, memory)
-        )
-        if conversation and (
-            turns := conversation(old.talkers, self.analysis(state).plan.excerpt_seconds)
-        ):
-            new = replace(new, turns=turns, notices=(*new.notices, *turns.notices))
+        made = made if isinstance(made, Prepared) else Prepared(made)
+        if made.samples is not given:
+            stage.checked(made.samples, "samples", *given.shape)
+        seconds = self.analysis(state).plan.excerpt_seconds
+        turns = made.conversation(old.talkers, seconds) if made.conversation else None
+        notices = (*made.notices, *(turns.notices if turns else ()))
+        new = old.prepared(made.samples, old.rate, made.undo, notices)
+        new = replace(new, memories=(*old.memories, made.memory), turns=turns or old.turns)
         yield Report(0, lambda: State(new))
 
     def _count(self, state: State) -> Reports:
@@ -124,9 +120,8 @@ class Separation:
             if self.judge and progress.alignment and state.model and count == 1:
                 truth = self.judge.truth(state.model, analysis)
             if self.judge and progress.changed:
-                verdict = self.judge.of_preview(
-                    (progress.preview or progress.model().preview)(), analysis
-                )
+                preview = progress.preview or progress.model().preview
+                verdict = self.judge.of_preview(preview(), analysis)
             figures = (progress.log_likelihood, progress.j, progress.detail)
             yield Report(progress.iteration, partial(after, progress, verdict), verdict, *figures)
         if not (count or state.model):

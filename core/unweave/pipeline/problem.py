@@ -24,6 +24,11 @@ def power(spectra: np.ndarray) -> np.ndarray:
     return np.einsum("...ctf,...ctf->...tf", sizes, sizes)
 
 
+def whole_frames(gaps: np.ndarray) -> np.ndarray:
+    """Those without padding or digital silence, or else those with the least."""
+    return gaps < gaps.min() + 0.01
+
+
 @dataclass(frozen=True)
 class Whitening:
     """Principal components of unit power in each bin, strongest first, and the way back."""
@@ -76,8 +81,7 @@ class Problem:
 
     @property
     def whole_frames(self) -> np.ndarray:
-        """Those without padding or digital silence, or else those with the least."""
-        return self.gaps < self.gaps.min() + 0.01
+        return whole_frames(self.gaps)
 
     def rng(self) -> np.random.Generator:
         """A fresh one each time, so that a stage repeats whatever ran before it."""

@@ -113,8 +113,8 @@ class Run:
             legs, number, first, playhead, reused = self._place
             taken = len(self.steps) - first
             if reused and taken < len(reused.steps):
-                total = self._total(len(self.steps) + 1)
-                return replace(reused.steps[taken], total=total, seconds=self._elapsed, reused=True)
+                step = replace(reused.steps[taken], stage_index=legs[0].stage_index, reused=True)
+                return replace(step, total=self._total(len(self.steps) + 1), seconds=self._elapsed)
             if not reused and (report := playhead.report(taken + 1)):
                 return self._step(legs[0], report)
             state = reused.state if reused else playhead.end

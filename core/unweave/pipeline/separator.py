@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..audio import resample
-from ..io.recording import Recording, check_more, check_references
+from ..io.recording import Recording, check_more
+from ..io.references import check_references
 from .checks import check_output
 from .judge import Judge
 from .legs import Helpers, Separation

@@ -41,11 +41,8 @@ class Estimator:
         self._steps = (terms > 0) / (model.size * np.maximum(terms, 1))
         edges = ((0, 0), (model.reach, model.reach))
         self._ceiling = None if ceiling is None else np.pad(ceiling, edges, "edge")[..., None]
-        self._voices, heard = len(model.powers) - model.noise, 1 - model.gaps
-        levels = (heard / heard.sum()) @ model.powers[self._voices :, model.reach :][
-            :, : model.frames
-        ]
-        self._steady = levels[:, None] * (np.pad(heard, edges[1])[:, None] + 1e-3) + FLOOR
+        self._voices = len(model.powers) - model.noise
+        self._steady = _steady(model.powers[self._voices :], model)
         self.evaluation = model.blank_evaluation(outputs)
         self.refresh()
 
@@ -85,3 +82,9 @@ class Estimator:
     def preview(self) -> np.ndarray:
         """`Model.preview`, from the evaluation that was made anyway. It needs an output."""
         return self.model.averaged(self.evaluation.images.copy())[: self.model.talkers, 0]
+
+
+def _steady(powers: np.ndarray, model: FcaModel) -> np.ndarray:
+    """Powers at their mean over time, and at none in digital silence."""
+    heard = np.pad(1 - model.gaps, model.reach)
+    return ((heard / heard.sum()) @ powers)[:, None] * (heard[:, None] + 1e-3) + FLOOR

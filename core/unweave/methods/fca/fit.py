@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from ... import limits
 from ...pipeline.fields import Lag
 from ...pipeline.model import Fit
-from ...pipeline.problem import Problem, Whitening, power
+from ...pipeline.problem import Problem, Whitening, power, whole_frames
 from ...simd.matrices import unpack
 from ...simd.memory import padded, zeros
 from .estimator import Estimator
@@ -111,5 +111,5 @@ class FcaFit(Fit):
 
 def floor_of(x: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     """The power of each bin's quiet frames, by which noise is compared between recordings."""
-    levels = power(x[:, gaps < gaps.min() + 0.01])
+    levels = power(x[:, whole_frames(gaps)])
     return np.sort(levels.T)[:, len(levels) // 10] + np.float32(1e-12)
