@@ -56,6 +56,9 @@ def _default(lags: Lags | None, sources: int, channels: int) -> Recipe:
     early = Fca(lags=lags[: 1 + pair], update="mu", iterations=20 if pair else 12, smooth_hz=14)
     crowded = sources >= 2 * components  # the top octave then misleads, and joins later
     band = 4000 if crowded else None
+    last = early.replace(lags=lags, iterations=32 if pair else 27, sparsity=0.04)
+    if crowded or not pair:  # more to fit, so each power borrows from more bins
+        last = last.replace(smooth_hz=20, sparsity=0.03)
     return _own(
         *(Onsets(below_hz=band), Fca(iterations=20), HARMONIC),
         *(Onsets(rounds=8, below_hz=band), Fca(iterations=10), HARMONIC),
@@ -63,7 +66,7 @@ def _default(lags: Lags | None, sources: int, channels: int) -> Recipe:
         *(Onsets(rounds=8, fraction=0.2 if crowded else 1), Fca(iterations=10), HARMONIC),
         *(Onsets(rounds=5), early, HARMONIC),
         *(early, HARMONIC),
-        early.replace(lags=lags, iterations=32 if pair else 27, smooth_hz=20, sparsity=0.03),
+        last,
         components=components,
         excerpt_seconds=24,
     )
