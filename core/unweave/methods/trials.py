@@ -16,6 +16,7 @@ from .fca.stage import Fca
 _BAND_HZ = 2500
 _MOST = 8  # talkers who speak at once
 _ALIKE = 0.4  # the correlation of envelopes from which two sources are one talker
+_ALIKE_IF_WEAK = 0.3  # the same if one has under a third of an even share
 _AGREED = 0.5  # the least `agreement` of a talker in noise
 _OVERLAP = 0.17  # the least `_overlap` of those who talk at once
 _SPARE = 0.08  # the share below which a source is no talker
@@ -81,7 +82,8 @@ def _distinct(model: Model, problem: Problem) -> bool:
     envelopes = standardised(talkers**0.3)
     alike = np.triu(np.einsum("ntb,mtb,b->nm", envelopes, envelopes, weights), 1).max()
     weakest = (talkers.sum(axis=1) / totals @ weights).min()
-    return bool(alike < _ALIKE and weakest > _SPARE and totals.sum() > 2 * _SPARE * bands.sum())
+    most = _ALIKE if 3 * model.talkers * weakest > 1 else _ALIKE_IF_WEAK
+    return bool(alike < most and weakest > _SPARE and totals.sum() > 2 * _SPARE * bands.sum())
 
 
 def _overlap(model: Model, problem: Problem) -> float:
