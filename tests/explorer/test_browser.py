@@ -124,7 +124,7 @@ def test_a_run_can_be_stepped_heard_resumed_and_stopped(visit, url):
         tab.button("Step").click()
         tab.wait("paused", f"iteration {iteration}")
     wait_until(lambda: len(tab.curve(SDR)) == 2)
-    switch_track(tab, "track", "Mixture")
+    tab.choose("track", "Mixture")  # which may still be the track that is loaded
     switch_track(tab, "track", "Source 3")
     tab.button("Resume").click()
     tab.wait("running")
