@@ -62,7 +62,15 @@ def assert_agree(fit, bins):
 @pytest.mark.parametrize("update", UPDATES)
 @pytest.mark.parametrize(
     ("lags", "channels", "sources"),
-    [((), 2, 3), ((2, 4), 2, 3), ((1, 3, 6), 2, 2), ((5,), 3, 4), ((1, 2), 4, 1)],
+    [
+        ((), 2, 3),
+        ((2, 4), 2, 3),
+        ((1, 3, 6), 2, 2),
+        ((5,), 3, 4),
+        ((1, 2), 4, 1),
+        ((1, 2, 3, 5), 2, 2),
+        ((1, 30), 2, 2),
+    ],
 )
 def test_iterations_follow_the_paper(update, lags, channels, sources):
     model = random_model(lags, channels, sources, bins=2)

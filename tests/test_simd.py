@@ -20,13 +20,14 @@ from unweave.simd.matrices import (
     gram_lower,
     invert_lower,
     pack,
-    root_factor,
     tri,
     unpack,
 )
 from unweave.simd.memory import allocate, gather, padded, read, scatter, tiles, write, zeros
+from unweave.simd.roots import allocate_rotations, root_factor
 from unweave.simd.threads import Complex3, Kernel, Real1, Work, claim
 from unweave.simd.vectors import (
+    BLOCK,
     COMPLEX,
     LANES,
     REAL,
@@ -74,7 +75,7 @@ def arithmetic(work: Work, x: Complex3, results: Complex3) -> None:
 @Kernel
 def linear_algebra(work: Work, inverses: Complex3, moduli: Complex3, size: int) -> None:
     a, square = allocate(work, tri(size), COMPLEX), allocate(work, size * size, COMPLEX)
-    reciprocals = allocate(work, size, REAL)
+    reciprocals, rotations = allocate(work, size, REAL), allocate_rotations(work, size)
     while True:
         first = claim(work, LANES)
         if first >= inverses.shape[2]:
@@ -86,7 +87,7 @@ def linear_algebra(work: Work, inverses: Complex3, moduli: Complex3, size: int) 
         scatter(a, inverses, first)
         gather(moduli, first, a)
         expand(a, square, size, True)
-        root_factor(square, size)
+        root_factor(square, size, rotations)
         gram(square, a, size)
         scatter(a, moduli, first)
 
@@ -134,8 +135,8 @@ def test_inverses_and_moduli_of_hermitian_matrices(size):
 
 
 def test_arrays_are_padded_to_aligned_vectors():
-    array = padded(np.ones((3, LANES + 1)))
-    assert (array.shape, array.dtype, array.sum()) == ((3, 2 * LANES), np.float32, 3 * LANES + 3)
+    array = padded(np.ones((3, BLOCK + 1)))
+    assert (array.shape, array.dtype, array.sum()) == ((3, 2 * BLOCK), np.float32, 3 * BLOCK + 3)
     assert array.ctypes.data % 64 == 0
 
 

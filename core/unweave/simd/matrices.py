@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .memory import Buffer, padded, zero
-from .threads import routine
+from .threads import inlined, routine
 from .vectors import (
     COMPLEX,
-    REAL,
     Vector,
     as_complex,
     conj,
@@ -21,13 +20,11 @@ from .vectors import (
     maximum,
     real,
     sqrt,
-    sum_lanes,
     where,
 )
 
 TINY = 1e-30
 ROUNDING = 5e-7  # a few units in the last place of a float32
-MOST_SWEEPS = 12
 
 
 @routine
@@ -76,18 +73,23 @@ def invert_lower(a: Buffer, reciprocals: Buffer, size: int) -> None:
         row[i] = as_complex(reciprocals[i])
 
 
+@inlined
+def inverse_entry(a: Buffer, reciprocals: Buffer, i: int, j: int, size: int) -> Vector:
+    """Entry (i, j ≤ i) of A⁻¹ = L⁻ᴴ L⁻¹, from the L⁻¹ that `invert_lower` left."""
+    row = a + tri(i)
+    value = row[j] * reciprocals[i]
+    for k in range(i + 1, size):
+        row = row + k
+        value += conj(row[i]) * row[j]
+    return value
+
+
 @routine
 def gram_lower(a: Buffer, reciprocals: Buffer, size: int) -> None:
-    """Replace the L⁻¹ that `invert_lower` left by L⁻ᴴ L⁻¹ = A⁻¹."""
+    """Replace the L⁻¹ that `invert_lower` left by A⁻¹."""
     for i in range(size):
-        row = a + tri(i)
         for j in range(i + 1):
-            value = row[j] * reciprocals[i]
-            below = row
-            for k in range(i + 1, size):
-                below = below + k
-                value += conj(below[i]) * below[j]
-            row[j] = value
+            a[tri(i) + j] = inverse_entry(a, reciprocals, i, j, size)
 
 
 @routine
@@ -128,50 +130,6 @@ def gram(a: Buffer, packed: Buffer, size: int) -> None:
             for k in range(size):
                 value += conj(a[k * size + i]) * a[k * size + j]
             packed[tri(i) + j] = value
-
-
-@routine
-def root_factor(g: Buffer, size: int) -> None:
-    """Replace square G by F with Fᴴ F = (Gᴴ G)^½.
-
-    One-sided Jacobi rotations make G's rows orthogonal. Gᴴ G is never formed, which would square
-    the condition number and lose the small eigenvalues in float32.
-    """
-    for _ in range(MOST_SWEEPS):
-        skew = zero(REAL)
-        # Pairs with the same i + j share no row, so the CPU overlaps their rotations.
-        for total in range(1, 2 * size - 2):
-            for i in range(max(0, total - size + 1), (total + 1) >> 1):
-                skew = maximum(_rotate(g + i * size, g + (total - i) * size, size), skew)
-        if sum_lanes(skew > 1e-4) == 0:  # convergence is quadratic, so that sweep did the rest
-            break
-    for i in range(size):
-        row, norm = g + i * size, zero(REAL) + TINY
-        for k in range(size):
-            norm += dot(row[k], row[k])
-        weight = 1.0 / sqrt(sqrt(norm))
-        for k in range(size):
-            row[k] *= weight
-
-
-@routine
-def _rotate(a: Buffer, b: Buffer, size: int) -> Vector:
-    """Make two rows orthogonal, and return the squared cosine that they had."""
-    inner, first, second = zero(COMPLEX), zero(REAL), zero(REAL)
-    for k in range(size):
-        inner += a[k] * conj(b[k])
-        first += dot(a[k], a[k])
-        second += dot(b[k], b[k])
-    scale = 1.0 / (first + second + TINY)
-    inner, gap = inner * scale, (first - second) * scale * 0.5
-    overlap = dot(inner, inner)
-    radius = sqrt(gap * gap + overlap + 1e-20)
-    ratio = 1.0 / (gap + where(gap > 0, radius, -radius))
-    cosine = 1.0 / sqrt(1.0 + overlap * ratio * ratio)
-    sine = inner * (ratio * cosine)
-    for k in range(size):
-        a[k], b[k] = cosine * a[k] + sine * b[k], cosine * b[k] - conj(sine) * a[k]
-    return overlap / ((first * scale) * (second * scale) + 1e-12)
 
 
 def pack(matrices: NDArray[Any]) -> NDArray[np.complex64]:

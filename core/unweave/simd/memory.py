@@ -1,7 +1,7 @@
 """Where kernels keep vectors: scratch buffers, and the way to and from NumPy arrays.
 
-NumPy arrays are float32 or complex64 with frequency last, padded to whole blocks of `LANES` bins.
-A kernel gathers one block into buffers, where it stays in cache, and scatters its results back.
+NumPy arrays are float32 or complex64 with frequency last, padded to whole blocks of `BLOCK` bins.
+A kernel gathers `LANES` bins into buffers, where it stays in cache, and scatters its results back.
 A buffer is a bare pointer: `buffer[i]` is a vector, `buffer + i` the buffer from there on.
 """
 
@@ -15,11 +15,11 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
 from .threads import BUFFERS, intrinsic, libc, routine, slot
-from .vectors import COMPLEX, FLOATS, LANES, REAL, TILE, VectorType, pack, shuffle, unpack
+from .vectors import BLOCK, COMPLEX, FLOATS, LANES, REAL, TILE, VectorType, pack, shuffle, unpack
 
 Buffer = Any  # in annotations: a value of a `BufferType`
 _BYTES = ir.IntType(8).as_pointer()
-_ALIGNMENT = 4 * LANES
+_ALIGNMENT, _LINE = 4 * LANES, 4 * BLOCK
 
 
 class BufferType(types.Type):
@@ -69,6 +69,7 @@ def _offset(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) ->
 
 @lower_builtin(operator.getitem, BufferType, types.Integer)
 def _load(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+    builder.function.attributes.add("optsize")  # our loops are short, and slower if unrolled
     places = _registers(builder, signature.args[0], *values)
     return pack(builder, [[builder.load(place) for place in places]])
 
@@ -187,11 +188,11 @@ def clear(buffer: Buffer, count: int) -> None:
 
 
 def zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> NDArray[Any]:
-    """An array whose last axis is rounded up to whole vectors, each on its own cache line."""
-    shape = (*shape[:-1], -(-shape[-1] // LANES) * LANES)
+    """An array whose last axis is rounded up to whole blocks, each on its own cache line."""
+    shape = (*shape[:-1], -(-shape[-1] // BLOCK) * BLOCK)
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + _ALIGNMENT, np.uint8)
-    start = -raw.ctypes.data % _ALIGNMENT
+    raw = np.zeros(size + _LINE, np.uint8)
+    start = -raw.ctypes.data % _LINE
     return raw[start : start + size].view(dtype).reshape(shape)
 
 

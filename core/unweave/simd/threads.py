@@ -22,6 +22,8 @@ from numba import extending
 from numba.core import cgutils, event, types
 from numpy.typing import NDArray
 
+from .vectors import BLOCK, LANES
+
 Work = Annotated[NDArray[np.int64], types.int64[::1]]  # what the threads of one call share
 Indices1 = Annotated[NDArray[np.int64], types.int64[::1]]
 Indices2 = Annotated[NDArray[np.int64], types.int64[:, ::1]]
@@ -51,6 +53,11 @@ def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
 def routine(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that kernels call."""
     return numba.njit(**_ROUTINE_OPTIONS)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A `routine` for inner loops, whose vectors then stay in their registers."""
+    return numba.njit(**_ROUTINE_OPTIONS, forceinline=True)(function)
 
 
 def _fingerprint(function: Callable[..., None]) -> str:
@@ -146,6 +153,18 @@ def claim(_: Any, work: Any, amount: Any) -> Any:
         return builder.atomic_rmw("add", claimed, values[1], "monotonic")
 
     return types.int64(work, types.int64), emit
+
+
+@inlined
+def first_bins(work: Work) -> int:
+    """Claim a whole block, so that no two cores write to one cache line, and give its first bin."""
+    return claim(work, BLOCK)
+
+
+@inlined
+def next_bins(work: Work, first: int) -> int:
+    """The first bin of the vector that follows the one at `first`."""
+    return first + LANES if (first + LANES) % BLOCK else first_bins(work)
 
 
 @intrinsic

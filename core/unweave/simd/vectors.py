@@ -1,4 +1,4 @@
-"""A Numba number type that holds 16 frequency bins, for one frame or for a tile of frames.
+"""A Numba number type that holds a register of bins, for one frame or for a tile of frames.
 
 Vectors add, multiply and divide like float32 or complex64 scalars, and mix with Python numbers.
 A one-frame vector repeats across a tile. LLVM maps them to the CPU's own vector registers.
@@ -6,14 +6,17 @@ A one-frame vector repeats across a tile. LLVM maps them to the CPU's own vector
 
 import operator
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils, codegen, config, types
 from numba.extending import lower_builtin, models, register_model, type_callable, typeof_impl
 
-LANES = 16  # bins in a vector
+_FEATURES = vars(config)["CPU_FEATURES"] or codegen.get_host_cpu_features()
+
+BLOCK = 16  # arrays are padded to whole blocks of this many bins, on any CPU
+LANES = BLOCK if "+avx512f" in _FEATURES else 8  # bins in a vector, so that a tile fits registers
 TILE = 4  # frames in a tile: enough independent sums to hide the latency of a multiply-add
 
 Vector = Any  # in annotations: a value of a `VectorType`, which exists only in compiled code
@@ -139,7 +142,8 @@ _elementwise(operator.isub)(_sum("fsub", _FLAGS))
 
 @_elementwise(operator.mul, operator.imul)
 def _multiply(builder: ir.IRBuilder, a: Frame, b: Frame) -> Frame:
-    products = [builder.fmul(x, y, flags=("contract",)) for x in a for y in b]
+    flags = _FLAGS if 2 in (len(a), len(b)) else ("contract",)
+    products = [builder.fmul(x, y, flags=flags) for x in a for y in b]
     if len(products) < 4:
         return products
     rr, ri, ir_, ii = products
@@ -194,9 +198,7 @@ def conj(builder: ir.IRBuilder, a: Frame) -> Frame:
 def dot(builder: ir.IRBuilder, a: Frame, b: Frame) -> Frame:
     """Re(a* b)."""
     return [
-        builder.fadd(
-            *(builder.fmul(x, y, flags=("contract",)) for x, y in _widened(a, b)), flags=_FLAGS
-        )
+        builder.fadd(*(builder.fmul(x, y, flags=_FLAGS) for x, y in _widened(a, b)), flags=_FLAGS)
     ]
 
 
@@ -225,9 +227,29 @@ def log(builder: ir.IRBuilder, a: Frame) -> Frame:
     return [_llvm(builder, "fmuladd", series, z, whole)]
 
 
-@compiled_only
+def _across_frames(operation: str) -> Callable[..., Any]:
+    def register(function: Callable[..., Any]) -> Callable[..., Any]:
+        def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+            join = partial(getattr(builder, operation), flags=_FLAGS)
+            parts = zip(*unpack(builder, signature.args[0], values[0]), strict=True)
+            return pack(builder, [[reduce(join, part) for part in parts]])
+
+        name = compiled_only(function)
+        type_callable(name)(lambda _: lambda tile: VectorType(1, tile.parts))
+        lower_builtin(name, VectorType)(lower)
+        return name
+
+    return register
+
+
+@_across_frames("fadd")
 def sum_frames(tile: Vector) -> Vector:
     """The sum over a tile's frames."""
+
+
+@_across_frames("fmul")
+def multiply_frames(tile: Vector) -> Vector:
+    """The product over a real tile's frames."""
 
 
 @compiled_only
@@ -235,16 +257,7 @@ def sum_lanes(vector: Vector) -> Any:
     """The sum over a real vector's lanes, as a plain number."""
 
 
-type_callable(sum_frames)(lambda _: lambda tile: VectorType(1, tile.parts))
 type_callable(sum_lanes)(lambda _: lambda vector: types.float32 if vector == REAL else None)
-
-
-@lower_builtin(sum_frames, VectorType)
-def _sum_frames(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-    parts = zip(*unpack(builder, signature.args[0], values[0]), strict=True)
-    return pack(
-        builder, [[reduce(lambda x, y: builder.fadd(x, y, flags=_FLAGS), p) for p in parts]]
-    )
 
 
 @lower_builtin(sum_lanes, VectorType)

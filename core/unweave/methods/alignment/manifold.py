@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...simd.memory import Buffer, allocate, gather, padded, scatter, zero
-from ...simd.threads import Kernel, Real3, Work, claim, routine
-from ...simd.vectors import LANES, REAL, Vector, maximum, sum_lanes
+from ...simd.threads import Kernel, Real3, Work, first_bins, next_bins, routine
+from ...simd.vectors import REAL, Vector, maximum, sum_lanes
 
 FLOOR = 1e-3  # relative to a row's largest entry; a zero could never grow again
 HARDNESS = 0.2  # what `soften` keeps
@@ -34,16 +34,15 @@ def _sinkhorn(work: Work, matrices: Real3) -> None:
     """
     size, _, bins = matrices.shape
     d = allocate(work, size * size, REAL)
-    while True:
-        first = claim(work, LANES)
-        if first >= bins:
-            break
+    first = first_bins(work)
+    while first < bins:
         gather(matrices, first, d)
         for _ in range(_MOST_SWEEPS):
             _normalise(d, size, size, 1)
             if sum_lanes(_normalise(d, size, 1, size) > 1e-9) == 0:
                 break
         scatter(d, matrices, first)
+        first = next_bins(work, first)
 
 
 def step(d: np.ndarray, gradient: np.ndarray, mu: float) -> np.ndarray:

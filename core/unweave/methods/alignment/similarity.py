@@ -5,7 +5,7 @@ import numpy as np
 from ...pipeline.alignment import assign
 from ...simd.memory import allocate, clear, padded, read, zero, zeros
 from ...simd.threads import Kernel, Real3, Real4, Work, claim
-from ...simd.vectors import LANES, REAL, sum_lanes
+from ...simd.vectors import BLOCK, LANES, REAL, sum_lanes
 from .harmonics import HarmonicPairs
 
 
@@ -91,7 +91,7 @@ class Objective:
         harmonic: HarmonicPairs | None = None,
         share: float = 1.0,
     ) -> None:
-        self._sequences = padded(sequences) if sequences.shape[2] % LANES else sequences
+        self._sequences = padded(sequences) if sequences.shape[2] % BLOCK else sequences
         self._harmonic = harmonic
         self._decay = float(np.exp(-1 / width))
         bins, sources, _ = sequences.shape

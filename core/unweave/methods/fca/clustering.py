@@ -4,11 +4,10 @@ import numpy as np
 
 from ...simd.matrices import cholesky, invert_lower, tri
 from ...simd.memory import Buffer, allocate, gather, padded, scatter, tiles, zero, zeros
-from ...simd.threads import Complex3, Kernel, Real3, Work, claim, routine
+from ...simd.threads import Complex3, Kernel, Real3, Work, first_bins, next_bins, routine
 from ...simd.vectors import (
     COMPLEX,
     COMPLEX_TILE,
-    LANES,
     REAL,
     REAL_TILE,
     TILE,
@@ -92,10 +91,8 @@ def _cluster(work: Work, x: Complex3, powers: Real3, covariances: Complex3, step
     q, weights = allocate(work, sources * tiled, REAL_TILE), allocate(work, tiled, REAL_TILE)
     scales, reciprocals = allocate(work, sources, REAL), allocate(work, channels, REAL)
     observed, posterior = tiles(data), tiles(values)
-    while True:
-        first = claim(work, LANES)
-        if first >= bins:
-            break
+    first = first_bins(work)
+    while first < bins:
         gather(x, first, data)
         gather(powers, first, values)
         for t in range(tiled):
@@ -125,6 +122,7 @@ def _cluster(work: Work, x: Complex3, powers: Real3, covariances: Complex3, step
             posterior[i] *= q[i] / channels
         scatter(values, powers, first)
         scatter(shapes, covariances, first)
+        first = next_bins(work, first)
 
 
 def cluster(x: np.ndarray, posteriors: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:

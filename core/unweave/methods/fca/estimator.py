@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from .covariances import EM, MU, TIED_MU, update_covariances
-from .lags import SHIFT
+from .lags import SHIFT, uses
 from .model import FcaModel
 from .noise import moving_mean
 from .powers import FLOOR, update_powers
@@ -62,8 +62,12 @@ class Estimator:
         model.powers[self._voices :] = self._steady
 
     def update_covariances(self) -> None:
-        lags, views, _, entries = self.model.layout
-        update_covariances(*self.model.arrays, lags, views, entries, self._fitted, self._rule)
+        model, (lags, views, _, entries) = self.model, self.model.layout
+        tables = (
+            *model.band,
+            *uses(model.lags, len(model.x), self._fitted, *model.powers.shape[:2]),
+        )
+        update_covariances(*model.arrays, lags, views[: self._fitted], entries, *tables, self._rule)
 
     def iterate(self) -> None:
         self.update_powers()

@@ -3,7 +3,9 @@
 `windows` has the notation and the shapes.
 """
 
-from ...simd.matrices import expand, tri
+from typing import NamedTuple
+
+from ...simd.matrices import expand, inverse_entry, tri
 from ...simd.memory import Buffer, allocate, clear, gather, scatter, tiles, write, zero
 from ...simd.threads import (
     Complex3,
@@ -15,68 +17,99 @@ from ...simd.threads import (
     Real1,
     Real3,
     Work,
-    claim,
+    first_bins,
+    inlined,
+    next_bins,
     routine,
 )
 from ...simd.vectors import (
     COMPLEX,
     COMPLEX_TILE,
-    LANES,
     REAL,
     REAL_TILE,
     TILE,
     Vector,
+    conj,
     dot,
     log,
+    multiply_frames,
     sum_frames,
 )
-from .lags import OWN, SHIFT, SIZE, START, WINDOW
-from .windows import Block, Sizes, allocate_block, load_block, sizes_of, solve_windows
+from .lags import ENTRY, OLDEST, OWN, SHIFT, SIZE, TERMS, WINDOW
+from .windows import (
+    Block,
+    Sizes,
+    allocate_band,
+    allocate_block,
+    load_block,
+    margin,
+    sizes_of,
+    solve_windows,
+)
+
+
+class Traces(NamedTuple):
+    """What eq. 27 needs of P, or of Q."""
+
+    band: Buffer  # its sum over the windows, as `lags.Band` lays it out
+    sums: Buffer  # Σ_k tr(Ā^(k) ·) for each power
 
 
 @routine
-def _log_likelihood(block: Block, t: int, sizes: Sizes, lags: Indices1) -> Vector:
+def _log_likelihood(block: Block, size: int) -> Vector:
     """Eq. 19 for a tile of windows, without its constant: −ln det X̄ − x̄ᴴ y.
 
     Plain twin: `fca_oracle.Bin.log_likelihood`.
     """
-    channels, span = sizes.channels, sizes.frames + sizes.reach
-    total = zero(REAL_TILE)
-    for i in range(len(lags)):
-        for m in range(channels):
-            row, observed = i * channels + m, tiles(block.x + (m * span + t + lags[i]))[0]
-            total += 2.0 * log(block.reciprocals[row]) - dot(observed, block.y[row])
-    return sum_frames(total)
+    logarithms, squares = zero(REAL), zero(REAL_TILE)
+    for i in range(size):
+        logarithms += log(multiply_frames(block.reciprocals[i]))
+        squares += dot(block.z[i], block.z[i])
+    return 2.0 * logarithms - sum_frames(squares)
+
+
+@inlined
+def _add_trace(block: Block, sizes: Sizes, entry: int, value: Vector, sums: Buffer) -> None:
+    """One entry's term of every source's trace."""
+    packed, span = tri(sizes.dimension), sizes.frames + 2 * sizes.reach
+    for n in range(sizes.sources):
+        tiles(sums + n * span)[0] += dot(2.0 * block.a[n * packed + entry], value)
 
 
 @routine
-def _add_traces(
-    block: Block,
-    t: int,
-    sizes: Sizes,
-    views: Indices2,
-    entries: Indices2,
-    numerators: Buffer,
-    denominators: Buffer,
+def _add_windows(
+    block: Block, t: int, sizes: Sizes, places: Indices1, shifted: bool, q: Traces, p: Traces
 ) -> None:
-    """Eq. 27's sums: add tr(Ā^(k) Q) and tr(Ā^(k) P) of a tile of windows to those of s_n(t+k).
+    """Add Q and P of a tile of windows to their bands or, for k = 0 alone, to the traces at once.
 
     Plain twin: `fca_oracle.Bin.power_terms`.
     """
-    a, p, q, size = block.a, block.p, block.q, sizes.dimension
-    for i in range(size):  # every other packed entry stands for two
-        p[tri(i) + i] *= 0.5
-        q[tri(i) + i] *= 0.5
-    for view in range(len(views)):
-        start = views[view, START]
-        for n in range(sizes.sources):
-            own, trace_q, trace_p = a + n * tri(size), zero(REAL_TILE), zero(REAL_TILE)
-            for e in range(start, start + tri(views[view, SIZE])):
-                trace_q += dot(own[entries[e, OWN]], q[entries[e, WINDOW]])
-                trace_p += dot(own[entries[e, OWN]], p[entries[e, WINDOW]])
-            at = n * (sizes.frames + 2 * sizes.reach) + t + views[view, SHIFT]
-            tiles(numerators + at)[0] += 2.0 * trace_q
-            tiles(denominators + at)[0] += 2.0 * trace_p
+    size = sizes.dimension
+    for i in range(size):
+        for j in range(i + 1):
+            entry, outer = tri(i) + j, block.y[i] * conj(block.y[j])
+            inverse = inverse_entry(block.w, block.reciprocals, i, j, size)
+            if i == j:  # every other packed entry stands for two
+                outer, inverse = 0.5 * outer, 0.5 * inverse
+            if shifted:
+                tiles(q.band + (t + places[entry]))[0] += outer
+                tiles(p.band + (t + places[entry]))[0] += inverse
+            else:
+                _add_trace(block, sizes, entry, outer, q.sums + (t + sizes.reach))
+                _add_trace(block, sizes, entry, inverse, p.sums + (t + sizes.reach))
+
+
+@routine
+def _drain_band(
+    block: Block, t: int, sizes: Sizes, diagonals: Indices2, terms: Indices2, traces: Traces
+) -> None:
+    """Move the oldest tile of each diagonal, which no later window touches, into the traces."""
+    for d in range(len(diagonals) - 1):
+        oldest = tiles(traces.band + (t + diagonals[d, OLDEST]))
+        value, oldest[0] = oldest[0], zero(COMPLEX_TILE)
+        for term in range(diagonals[d, TERMS], diagonals[d + 1, TERMS]):
+            sums = traces.sums + (t + terms[term, OLDEST])
+            _add_trace(block, sizes, terms[term, ENTRY], value, sums)
 
 
 @routine
@@ -147,7 +180,9 @@ def evaluate(
     lags: Indices1,
     views: Indices2,
     rows: Indices3,
-    entries: Indices2,
+    places: Indices1,
+    diagonals: Indices2,
+    terms: Indices2,
     fitted: int,
     colour: Complex3,
     early: bool,
@@ -159,7 +194,7 @@ def evaluate(
     """Evaluate the model. The last four arrays are results:
 
     log_likelihood  (F)
-    numerators      of eq. 27, like `powers`: Σ_k tr(Ā^(k) Q_t−k) over the first `fitted` views
+    numerators      of eq. 27, like `powers`: Σ_k tr(Ā^(k) Q_t−k) over `fitted` views: 0, 1 or all
     denominators    the same for P_t−k
     images          (N, C, T + R, F): Wiener estimates, mapped to C outputs (perhaps none) by
                     `colour` (C, M, F) and summed over the windows that hold a frame; if `early`,
@@ -168,35 +203,39 @@ def evaluate(
     Plain twin: `fca_oracle.Bin`.
     """
     sizes, bins, outputs = sizes_of(x, powers, lags), x.shape[2], len(colour)
-    block, size = allocate_block(work, sizes, noise), sizes.dimension
+    block, size = allocate_block(work, sizes, noise, diagonals), sizes.dimension
     sums, estimates = numerators.size // bins, images.size // bins
-    traces_q, traces_p = allocate(work, sums, REAL), allocate(work, sums, REAL)
+    q = Traces(allocate_band(work, sizes, diagonals), allocate(work, sums + TILE, REAL))
+    p = Traces(allocate_band(work, sizes, diagonals), allocate(work, sums + TILE, REAL))
     mixing, square = (
         allocate(work, outputs * sizes.channels, COMPLEX),
         allocate(work, size * size, COMPLEX),
     )
     filters = allocate(work, sizes.sources * len(lags) * outputs * size, COMPLEX)
     means = allocate(work, estimates, COMPLEX)
-    while True:
-        first = claim(work, LANES)
-        if first >= bins:
-            break
+    first = first_bins(work)
+    while first < bins:
         load_block(block, first, x, powers, covariances)
-        clear(traces_q, sums)
-        clear(traces_p, sums)
+        clear(q.sums, sums)
+        clear(p.sums, sums)
         if outputs:
             clear(means, estimates)
             gather(colour, first, mixing)
             _prepare_filters(block.a, mixing, square, filters, sizes, outputs)
         total = zero(REAL)
-        for t in range(0, sizes.frames, TILE):
-            solve_windows(block, t, sizes, lags, views, entries)
-            total += _log_likelihood(block, t, sizes, lags)
-            if fitted:
-                _add_traces(block, t, sizes, views[:fitted], entries, traces_q, traces_p)
-            if outputs:
-                _add_means(block, t, sizes, lags, views, rows, filters, outputs, early, means)
+        for t in range(0, sizes.frames + margin(sizes), TILE):
+            if t < sizes.frames:
+                solve_windows(block, t, sizes, lags, places, diagonals, terms)
+                total += _log_likelihood(block, size)
+                if fitted:
+                    _add_windows(block, t, sizes, places, fitted > 1, q, p)
+                if outputs:
+                    _add_means(block, t, sizes, lags, views, rows, filters, outputs, early, means)
+            if fitted > 1:
+                _drain_band(block, t, sizes, diagonals, terms, q)
+                _drain_band(block, t, sizes, diagonals, terms, p)
         write(log_likelihood, first, total)
-        scatter(traces_q, numerators, first)
-        scatter(traces_p, denominators, first)
+        scatter(q.sums, numerators, first)
+        scatter(p.sums, denominators, first)
         scatter(means, images, first)
+        first = next_bins(work, first)

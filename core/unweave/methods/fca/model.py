@@ -11,7 +11,7 @@ from ...simd.matrices import pack, unpack
 from ...simd.memory import padded, zeros
 from .clustering import cluster
 from .evaluation import evaluate
-from .lags import Layout, layout
+from .lags import Band, Layout, band, layout
 from .powers import FLOOR, Pooling, average
 
 UNPOOLED = Pooling()
@@ -85,6 +85,10 @@ class FcaModel(Model):
     def layout(self) -> Layout:
         return layout(self.lags, len(self.x))
 
+    @property
+    def band(self) -> Band:
+        return band(self.lags, len(self.x))
+
     def with_lags(self, lags: tuple[int, ...]) -> Self:
         """A copy for another lag set, which keeps the blocks of the lags that both have."""
         channels, reach = len(self.x), max(lags, default=0)
@@ -123,7 +127,8 @@ class FcaModel(Model):
 
     def evaluate(self, into: Evaluation, fitted: int = 0, early: bool = False) -> None:
         colour = padded(self.whitening.colour[: into.images.shape[1]])
-        evaluate(*self.arrays, *self.layout, fitted, colour, early, *into)
+        lags, views, rows, _ = self.layout
+        evaluate(*self.arrays, lags, views, rows, *self.band, fitted, colour, early, *into)
 
     def averaged(self, sums: np.ndarray) -> np.ndarray:
         """An evaluation's images, changed in place: each frame the mean of the windows with it."""

@@ -9,18 +9,18 @@ M channels, N sources, T frames, R = max(L) and D = M·|L|:
     covariances  (N, D(D + 1)/2, F)       Ā_n, packed
     noise        (T + R)                  β, which is higher in frames that are partly missing
 
-The tables `lags`, `views`, `rows` and `entries` are those of `lags.Layout`.
+The index tables are those of `lags`.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...simd.matrices import cholesky, gram_lower, invert_lower, tri
+from ...simd.matrices import cholesky, invert_lower, tri
 from ...simd.memory import Buffer, allocate, gather, tiles, zero
 from ...simd.threads import Indices1, Indices2, Work, routine
-from ...simd.vectors import COMPLEX, COMPLEX_TILE, REAL, REAL_TILE, conj
-from .lags import OWN, SHIFT, SIZE, START, WINDOW
+from ...simd.vectors import COMPLEX, COMPLEX_TILE, REAL, REAL_TILE, TILE, conj
+from .lags import ENTRY, NEWEST, TERMS
 
 
 class Sizes(NamedTuple):
@@ -38,10 +38,11 @@ class Block(NamedTuple):
     s: Buffer  # the powers
     a: Buffer  # Ā_n, packed
     beta: Buffer  # the noise in each frame
-    p: Buffer  # P_t, packed
-    q: Buffer  # Q_t, packed
+    band: Buffer  # the mixture's covariance, as `lags.Band` lays it out
+    w: Buffer  # W = L⁻¹, packed, where X̄_t = L Lᴴ; so P_t = Wᴴ W
+    reciprocals: Buffer  # its diagonal
+    z: Buffer  # W x̄_t
     y: Buffer  # y_t
-    reciprocals: Buffer  # 1 / diag(L), where X̄_t = L Lᴴ
 
 
 @routine
@@ -50,20 +51,32 @@ def sizes_of(x: np.ndarray, powers: np.ndarray, lags: Indices1) -> Sizes:
 
 
 @routine
-def allocate_block(work: Work, sizes: Sizes, noise: np.ndarray) -> Block:
+def margin(sizes: Sizes) -> int:
+    """How many windows before the first, or after the last, a band slides through."""
+    return (sizes.reach + TILE - 1) // TILE * TILE
+
+
+@routine
+def allocate_band(work: Work, sizes: Sizes, diagonals: Indices2) -> Buffer:
+    return allocate(work, diagonals[-1, NEWEST] + sizes.frames + margin(sizes), COMPLEX)
+
+
+@routine
+def allocate_block(work: Work, sizes: Sizes, noise: np.ndarray, diagonals: Indices2) -> Block:
     sources, channels, frames, reach, size = sizes
     beta = allocate(work, len(noise), REAL)
     for t in range(len(noise)):
         beta[t] += noise[t]
     return Block(
         x=allocate(work, channels * (frames + reach), COMPLEX),
-        s=allocate(work, sources * (frames + 2 * reach), REAL),
+        s=allocate(work, TILE + sources * (frames + 2 * reach), REAL) + TILE,
         a=allocate(work, sources * tri(size), COMPLEX),
         beta=beta,
-        p=allocate(work, tri(size), COMPLEX_TILE),
-        q=allocate(work, tri(size), COMPLEX_TILE),
-        y=allocate(work, size, COMPLEX_TILE),
+        band=allocate_band(work, sizes, diagonals) + margin(sizes),
+        w=allocate(work, tri(size), COMPLEX_TILE),
         reciprocals=allocate(work, size, REAL_TILE),
+        z=allocate(work, size, COMPLEX_TILE),
+        y=allocate(work, size, COMPLEX_TILE),
     )
 
 
@@ -77,46 +90,53 @@ def load_block(
 
 
 @routine
+def _extend_band(block: Block, t: int, sizes: Sizes, diagonals: Indices2, terms: Indices2) -> None:
+    """Eq. 18's Σ_n Σ_k s_n(t+k) Ā_n^(k), for the newest tile of each diagonal."""
+    packed, span = tri(sizes.dimension), sizes.frames + 2 * sizes.reach
+    for d in range(len(diagonals) - 1):
+        value = zero(COMPLEX_TILE)
+        for term in range(diagonals[d, TERMS], diagonals[d + 1, TERMS]):
+            power, own = block.s + (t + terms[term, NEWEST]), block.a + terms[term, ENTRY]
+            for n in range(sizes.sources):
+                value += tiles(power + n * span)[0] * own[n * packed]
+        tiles(block.band + (t + diagonals[d, NEWEST]))[0] = value
+
+
+@routine
 def solve_windows(
-    block: Block, t: int, sizes: Sizes, lags: Indices1, views: Indices2, entries: Indices2
+    block: Block,
+    t: int,
+    sizes: Sizes,
+    lags: Indices1,
+    places: Indices1,
+    diagonals: Indices2,
+    terms: Indices2,
 ) -> None:
-    """Set the block's P, Q and y for the tile of windows from t. Q's buffer is scratch at first.
+    """Set the block's W, z and y for the tile of windows from t. Tiles must come in order.
 
     Plain twin: `fca_oracle.Bin.invert`.
     """
-    sources, channels, frames, reach, size = sizes
-    p, q, y, reciprocals = block.p, block.q, block.y, block.reciprocals
-    packed, span = tri(size), frames + 2 * reach
-
-    # Eq. 18: X̄_t = Σ_n Σ_k s_n(t+k) Ā_n^(k) + βI. The first view, k = 0, fills every entry.
-    for view in range(len(views)):
-        power, start = block.s + (t + views[view, SHIFT]), views[view, START]
-        for e in range(start, start + tri(views[view, SIZE])):
-            own = block.a + entries[e, OWN]
-            value = p[entries[e, WINDOW]] if view else zero(p)
-            for n in range(sources):
-                value += tiles(power + n * span)[0] * own[n * packed]
-            p[entries[e, WINDOW]] = value
-    for i in range(len(lags)):
-        for row in range(i * channels, (i + 1) * channels):
-            p[tri(row) + row] += tiles(block.beta + (t + lags[i]))[0]
-
-    cholesky(p, reciprocals, size)
-    invert_lower(p, reciprocals, size)
-    for i in range(len(lags)):  # eq. 4
+    _, channels, frames, reach, size = sizes
+    w, z, y, reciprocals = block.w, block.z, block.y, block.reciprocals
+    for start in range(t if t else -margin(sizes), t + TILE, TILE):
+        _extend_band(block, start, sizes, diagonals, terms)
+    for e in range(tri(size)):
+        w[e] = tiles(block.band + (t + places[e]))[0]
+    for i in range(len(lags)):  # X̄_t's βI, and x̄_t of eq. 4 in y's place
         for m in range(channels):
-            q[i * channels + m] = tiles(block.x + (m * (frames + reach) + t + lags[i]))[0]
-    for i in range(size):  # y = L⁻¹ x̄
-        value = q[i] * reciprocals[i]
-        for j in range(i):
-            value += p[tri(i) + j] * q[j]
-        y[i] = value
-    for j in range(size):  # y = L⁻ᴴ y
-        value = y[j] * reciprocals[j]
-        for i in range(j + 1, size):
-            value += conj(p[tri(i) + j]) * y[i]
-        y[j] = value
-    gram_lower(p, reciprocals, size)
+            row = i * channels + m
+            w[tri(row) + row] += tiles(block.beta + (t + lags[i]))[0]
+            y[row] = tiles(block.x + (m * (frames + reach) + t + lags[i]))[0]
+
+    cholesky(w, reciprocals, size)
+    invert_lower(w, reciprocals, size)
     for i in range(size):
-        for j in range(i + 1):
-            q[tri(i) + j] = y[i] * conj(y[j])
+        value = y[i] * reciprocals[i]
+        for j in range(i):
+            value += w[tri(i) + j] * y[j]
+        z[i] = value
+    for j in range(size):
+        value = z[j] * reciprocals[j]
+        for i in range(j + 1, size):
+            value += conj(w[tri(i) + j]) * z[i]
+        y[j] = value

@@ -25,11 +25,10 @@ from ...simd.memory import (
     zero,
     zeros,
 )
-from ...simd.threads import Complex3, Kernel, Real1, Work, claim, routine
+from ...simd.threads import Complex3, Kernel, Real1, Work, first_bins, next_bins, routine
 from ...simd.vectors import (
     COMPLEX,
     COMPLEX_TILE,
-    LANES,
     REAL,
     REAL_TILE,
     TILE,
@@ -108,10 +107,8 @@ def _step(work: Work, z: Complex3, w: Complex3, g: Complex3, norm: Real1, tau: R
         packed=allocate(work, tri(size), COMPLEX),
         reciprocals=allocate(work, size, REAL),
     )
-    while True:
-        first = claim(work, LANES)
-        if first >= bins:
-            break
+    first = first_bins(work)
+    while first < bins:
         gather(z, first, data)
         gather(w, first, old)
         gather(g, first, old + n)
@@ -126,6 +123,7 @@ def _step(work: Work, z: Complex3, w: Complex3, g: Complex3, norm: Real1, tau: R
         write(norm, first, where(better, after, before))
         longer = where(length * GROW > LONGEST_STEP, length, length * GROW)
         write(tau, first, where(better, longer, maximum(length * SHRINK, 1e-6)))
+        first = next_bins(work, first)
 
 
 class Fdica(Unmixing):
