@@ -5,7 +5,7 @@ import pytest
 
 from conversations import RATE, on_another_clock
 from unweave import InputError
-from unweave.clocks import find_clocks
+from unweave.clocks import extents, find_clocks
 from unweave.scenes import Room, simulate
 
 
@@ -46,10 +46,10 @@ def test_a_stereo_recorder_has_one_clock():
 def test_redo_reverses_undo_where_both_recorders_ran():
     mixture = two_recorders(images().sum(0), -1, 50)
     clocks = find_clocks(mixture, RATE)
-    moved = clocks.undo(mixture)
+    moved = clocks.undo(mixture)[:]
     assert not find_clocks(moved, RATE)
-    assert clocks.spans(mixture)[1, 0] == pytest.approx(RATE, abs=10)
-    moved = clocks.redo(moved)
+    assert clocks.spans(extents(mixture))[1, 0] == pytest.approx(RATE, abs=10)
+    moved = clocks.redo(moved)[:]
     assert np.array_equal(moved[:, 0], mixture[:, 0])
     assert np.std(moved - mixture) < 0.03 * mixture.std()
 

@@ -8,6 +8,7 @@ from scipy.signal import butter, sosfilt
 from unweave.errors import InputError
 from unweave.io.recording import check_recording
 from unweave.io.references import check_references
+from unweave.parallel import cores
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -96,7 +97,7 @@ def test_refusals_name_the_cause(mixture, cause):
     assert error.value.setting == "mixture"
 
 
-@pytest.mark.parametrize("rate", [0, 44.1, 8000.5, 192_000, np.nan, "8000", None])
+@pytest.mark.parametrize("rate", [0, 44.1, 8000.5, 384_000, np.nan, "8000", None])
 def test_refuses_bad_rates(rate):
     with pytest.raises(InputError) as error:
         check_recording(noise(), rate)
@@ -104,12 +105,12 @@ def test_refuses_bad_rates(rate):
 
 
 def test_long_recordings_are_copied_once():
-    mixture = np.float32(noise(length=4_000_000))
+    mixture = np.float32(noise(length=12_000_000))
     tracemalloc.start()
     check_recording(mixture, 48_000)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 1.3 * mixture.nbytes
+    assert peak < mixture.nbytes + 15e6 * min(cores(), 8)
 
 
 def test_references_of_any_shape_length_and_rate():

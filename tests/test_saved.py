@@ -257,7 +257,7 @@ def test_an_interrupted_save_keeps_the_old_file(tmp_path, monkeypatch, result):
 
     path = tmp_path / "take.unweave"
     path.write_bytes(b"old")
-    monkeypatch.setattr(writing, "_encode", interrupt)
+    monkeypatch.setattr(writing, "encode", interrupt)
     with pytest.raises(KeyboardInterrupt):
         unweave.save(path, small_scene(), result)
     assert contents(tmp_path) == {path: b"old"}

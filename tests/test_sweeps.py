@@ -73,7 +73,8 @@ def test_a_table_of_the_first_format_is_resumed_and_not_computed_again(tmp_path,
     monkeypatch.delattr(driver, "run_cell")
     grid = {"mu": [1, 2.5], "stage1.iterations": [2, 6]}
     rows = sweep(ROOM, grid, RECIPE.replace(beta=1e-5), out=path)
-    assert table(path) == before and rows[3].sdr == float(before[3]["sdr"])
+    assert table(path) == [row | {"version": ""} for row in before]
+    assert rows[3].sdr == float(before[3]["sdr"])
 
 
 def test_settings_for_all_cells_outlast_a_swept_preset():

@@ -6,6 +6,8 @@ Start with `separate`, or with `run` to see every iteration. Audio is (samples, 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+__version__ = "0.2.0"
+
 if TYPE_CHECKING:
     from .errors import InputError as InputError
     from .methods.presets import PRESETS as PRESETS

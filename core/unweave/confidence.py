@@ -5,12 +5,15 @@ others is its error. Bands that went to the wrong talker disagree on when a sour
 talker who walks, whom no fit can follow, has other echoes from one second to the next.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import expit
 
 from .bands import agreement
 from .clocks import find_clocks
+from .io.streams import Sound, Tracks, per_unit, pick, summed
 from .pipeline.problem import power
 from .pipeline.stft import Stft
 
@@ -26,19 +29,22 @@ _BLOCK = 16  # frames: about a second
 _ECHOES = slice(12, 500)  # bins: 100 Hz to 4 kHz
 
 
-def confidence(images: np.ndarray, noise: np.ndarray, rate: int) -> np.ndarray:
+def confidence(images: Tracks, noise: Sound, rate: int) -> np.ndarray:
     """From 0 to 1, for each of (sources, samples, channels). A lone source is held to the noise."""
     stft, count = Stft.at(rate, 128, 64), len(images)
-    channels = np.flatnonzero(np.abs(images[:, :: rate // 100]).any(axis=(0, 1)))[:2]
+    size = len(noise) // max(len(noise) // (_PIECE_SECONDS * rate), 1)
+    levels = np.array([per_unit(partial(_glance, rate), image, size) for image in images])
+    channels = np.flatnonzero(levels.any(axis=(0, 1)))[:2]
     if not len(channels):
         return np.zeros(count)
-    tracks = [*images, noise] if count == 1 else list(images)
-    if clocks := find_clocks(images.sum(axis=0)[:, channels], rate):
-        tracks, channels = [clocks.undo(track[:, channels]) for track in tracks], np.arange(2)
-    pieces = np.array([[track[p, channels].T for track in tracks] for p in _pieces(images, rate)])
-    spectra = stft.forward(pieces / (np.abs(pieces).max() or 1))[
-        ..., : _BAND_HZ * stft.size // rate
-    ]
+    clocks = find_clocks(pick(summed(images), channels), rate)
+    tracks = [clocks.undo(pick(track, channels)) for track in [*images, noise][: max(count, 2)]]
+    # All of a short recording; of a long one, the two pieces in which each source is loudest.
+    loudest = np.unique(np.argsort(levels.sum(axis=2), axis=1)[:, -2:])
+    pieces = np.array([[track[n * size : (n + 1) * size].T for track in tracks] for n in loudest])
+    pieces /= np.abs(pieces).max() or 1
+    bins = _BAND_HZ * stft.size // rate
+    spectra = np.array([stft.forward(piece)[..., :bins].copy() for piece in pieces])
     energies = np.concatenate(power(spectra), axis=1)  # spectra: (pieces, N, channels, T, F)
     own = energies.sum(axis=(1, 2)) + 1e-30
     others = spectra.sum(axis=1, keepdims=True) - spectra
@@ -51,13 +57,9 @@ def confidence(images: np.ndarray, noise: np.ndarray, rate: int) -> np.ndarray:
     return expit((rough - _FAIR) / 2.5)
 
 
-def _pieces(images: np.ndarray, rate: int) -> list[slice]:
-    """All of a short recording; of a long one, the two in which each source is loudest."""
-    count = max(images.shape[1] // (_PIECE_SECONDS * rate), 1)
-    size = images.shape[1] // count
-    glance = images[:, : count * size].reshape(len(images), count, size, -1)[:, :, :: rate // 500]
-    loudest = np.unique(np.argsort(np.abs(glance).sum(axis=(2, 3)), axis=1)[:, -2:])
-    return [slice(n * size, (n + 1) * size) for n in loudest]
+def _glance(rate: int, pieces: np.ndarray) -> np.ndarray:
+    """A rough level of each channel of (pieces, samples, channels)."""
+    return np.abs(pieces[:, :: rate // 500]).sum(axis=1)
 
 
 def _in_blocks(values: np.ndarray) -> np.ndarray:

@@ -3,17 +3,16 @@
 What the frames of 64 ms ago and earlier predict of the present one is reverberation.
 """
 
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import product
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from .clocks import find_clocks
-from .pipeline import blas
+from .io.streams import Tracks, blank_tracks, each_block, even_spans, pick, summed
+from .parallel import in_parallel
 from .pipeline.stft import Stft
-from .simd.threads import CORES
 
 _WINDOW_MS, _HOP_MS = 64, 16
 _DELAY = 4  # frames that are left alone: the direct sound and early reflections
@@ -31,39 +30,34 @@ _BINS = 16  # solved at a time
 _TINY = 1e-12
 
 
-def dry_voices(images: np.ndarray, rate: int) -> np.ndarray:
+def dry_voices(images: Tracks, rate: int) -> Tracks:
     """Images (sources, samples, channels) to (sources, samples) at the first usable microphone."""
-    together = images.sum(axis=0)
-    live = np.flatnonzero(together.any(axis=0))
-    voices = np.zeros(images.shape[:2], images.dtype)
+    together = summed(images)
+    live = np.flatnonzero(np.any(list(each_block(lambda b: b.any(axis=0), together)), axis=0))
+    voices = blank_tracks(together, images.shape[:2], images.dtype)
     if len(live):
-        clocks = find_clocks(together[:, live], rate)  # images are on their recorders' own
+        live = live[np.unique(np.linspace(0, len(live) - 1, _CHANNELS).round().astype(int))]
+        clocks = find_clocks(pick(together, live), rate)  # images are on their recorders' own
 
-        def fill(n: int) -> None:
-            voices[n] = dry(clocks.undo(images[n][:, live]), rate)
+        def fill(job: tuple[int, slice]) -> None:
+            n, part = job
+            first = max(part.start - rate, 0)
+            voice = dry(clocks.undo(pick(images[n], live))[first : part.stop + rate], rate)
+            voices[n][part] = voice[part.start - first : part.stop - first]
 
-        with blas.single_threaded(), ThreadPoolExecutor(CORES) as pool:
-            list(pool.map(fill, range(len(images))))
+        parts = even_spans(len(together), _PART_SECONDS * rate)
+        list(in_parallel(fill, list(product(range(len(images)), parts)), most=4))
     return voices
 
 
 def dry(image: np.ndarray, rate: int) -> np.ndarray:
-    """One talker's image (samples, channels) to the dry voice (samples,) at microphone 1."""
-    stft = Stft.at(rate, _WINDOW_MS, _HOP_MS)
-    bins = _BAND_HZ * stft.size // rate
-    channels = np.unique(np.linspace(0, image.shape[1] - 1, _CHANNELS).round().astype(int))
-    voice = np.zeros(len(image), np.result_type(image, "f4"))
-    parts = -(-len(image) // (_PART_SECONDS * rate))
-    edges = np.linspace(0, len(image), parts + 1).astype(int)
-    for start, stop in pairwise(edges):
-        first = max(start - rate, 0)
-        signal = image[first : stop + rate, channels].T
-        if peak := np.abs(signal).max():
-            spectra = stft.forward(signal / peak)
-            spectra[0, :, :bins] = _dereverberate(spectra[..., :bins].transpose(2, 0, 1)).T
-            wave = stft.inverse(spectra[0], signal.shape[1])[start - first : stop - first]
-            voice[start:stop] = peak * wave * (image[start:stop, 0] != 0)  # silence stays silent
-    return voice
+    """A part of one talker's image (samples, channels) to the dry voice at microphone 1."""
+    stft, peak = Stft.at(rate, _WINDOW_MS, _HOP_MS), np.abs(image).max()
+    if not peak:
+        return image[:, 0]
+    spectra, bins = stft.forward(image.T / peak), _BAND_HZ * stft.size // rate
+    spectra[0, :, :bins] = _dereverberate(spectra[..., :bins].transpose(2, 0, 1)).T
+    return peak * stft.inverse(spectra[0], len(image)) * (image[:, 0] != 0)  # silence stays silent
 
 
 def _dereverberate(spectra: np.ndarray) -> np.ndarray:

@@ -24,3 +24,10 @@ def check_whole_number(value: object, least: int, most: int, what: str, setting:
             f"{what} is {value!r:.40}. Give a whole number from {least} to {most}.", setting
         )
     return int(value)
+
+
+def apart(value: float, limit: float, digits: int = 0) -> tuple[str, str]:
+    """A value and the limit that it breaks, with as many digits as it takes to tell them apart."""
+    while digits < 9 and round(value, digits) == round(limit, digits):
+        digits += 1
+    return f"{value:.{digits}f}", f"{limit:.{digits}f}"

@@ -1,11 +1,11 @@
 """Limits above real use. Input beyond them is refused before anything is allocated."""
 
 # Recordings
-MAX_SECONDS = 3600  # duration
+MAX_SECONDS = 6 * 3600  # duration
 MAX_CHANNELS = 32  # microphones
-MAX_VALUES = 250_000_000  # samples × channels: 1 GB as float32
+MAX_VALUES = 1_400_000_000  # samples × channels in memory: 4 hours of 48 kHz stereo
 MIN_RATE = 8_000  # Hz
-MAX_RATE = 96_000  # Hz
+MAX_RATE = 192_000  # Hz
 
 # Models
 MAX_SOURCES = 12  # sources to separate, references to score, talkers in a room
@@ -15,7 +15,7 @@ MAX_SEED = 2**32 - 1
 MAX_STAGES = 100  # in one recipe
 MAX_LAG = 1_000  # frames
 MAX_FIT_BYTES = 4_000_000_000  # the working memory of the stages
-MAX_OUTPUT_VALUES = 750_000_000  # sources × samples × channels: 3 GB as float32
+MAX_OUTPUT_VALUES = 3_000_000_000  # sources × samples × channels in memory: 12 GB as float32
 
 # Simulated rooms
 MIN_ROOM_SIDE = 1.0  # m
@@ -33,6 +33,8 @@ MAX_PATHS = 200_000_000  # reflections × talkers × microphones, which bound th
 
 # The explorer
 MAX_UPLOAD_BYTES = 500_000_000  # of the files sent together
+MAX_UPLOAD_VALUES = 250_000_000  # their samples × channels: 1 GB as float32
+MAX_TRACK_VALUES = 750_000_000  # sources × samples × channels of a run
 
 # Saved runs and sweeps
 MAX_SAVED_BYTES = 4_000_000_000  # of a saved run, unpacked

@@ -7,7 +7,8 @@ is cᵀ G⁻¹ c. G depends on the references alone, so scoring an estimate cost
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -17,6 +18,8 @@ from scipy.linalg import lapack, solve_triangular, toeplitz
 from scipy.optimize import linear_sum_assignment
 
 from unweave.errors import InputError
+from unweave.io.streams import Sound, Stack, Stream, Tracks
+from unweave.parallel import in_parallel
 
 TAPS = 512  # length of the distortion filter
 MAX_DB = 100.0  # a perfect estimate scores +MAX_DB and a silent one -MAX_DB
@@ -24,17 +27,25 @@ MAX_DB = 100.0  # a perfect estimate scores +MAX_DB and a silent one -MAX_DB
 _FRAME = 4096  # FFT length
 _HOP = _FRAME - TAPS
 _CHUNK = 32 * _HOP  # samples transformed at a time
+_KEPT = 8_000_000  # the most samples of all references whose spectra are kept
 
 
 @dataclass(frozen=True)
 class Pairs:
     """What a measure is computed from: each estimate that has a reference, beside that."""
 
-    estimates: Sequence[np.ndarray]  # each (samples,)
-    references: Sequence[np.ndarray]
+    sounds: Sequence[tuple[Sound, Sound]]  # each (samples,)
     rate: int | None
     target: np.ndarray  # the share of each estimate's energy that its reference explains
     explained: np.ndarray  # the share that all references together explain
+
+    @property
+    def estimates(self) -> list[np.ndarray]:
+        return [np.asarray(estimate) for estimate, _ in self.sounds]
+
+    @property
+    def references(self) -> list[np.ndarray]:
+        return [np.asarray(reference) for _, reference in self.sounds]
 
 
 class Measure(NamedTuple):
@@ -95,8 +106,8 @@ class Scorer:
     >>> improvement = sdr - scorer.mixture_sdr(scene.mixture)[match]
     """
 
-    def __init__(self, references: ArrayLike, rate: int | None = None) -> None:
-        references, self._channel = np.asarray(references), 0
+    def __init__(self, references: ArrayLike | Stack, rate: int | None = None) -> None:
+        references, self._channel = _tracks(references), 0
         if references.ndim not in (2, 3) or not 0 < len(references) <= references.shape[1]:
             raise InputError(
                 f"The references have shape {references.shape}. Pass (sources, samples) or "
@@ -108,57 +119,64 @@ class Scorer:
             self._channel = int((peaks > 1e-3 * peaks.max()).argmax())
         self._references = references = self._mono(references)
         self._rate = rate
-        self._count, self._length = references.shape
+        self._count, self._length = len(references), references.shape[1]
         norms = np.sqrt(_energy(references))
         self._audible = np.flatnonzero(norms)
-        gains = 1 / norms[self._audible, None]
+        self._gains, self._starts = 1 / norms[self._audible, None], range(0, self._length, _CHUNK)
 
         # Spectra are kept in single precision. The Gram matrices, which are ill-conditioned for
         # band-limited references, are summed before that rounding.
-        self._spectra: list[np.ndarray] = []  # each (bins, R, blocks)
-        cross = np.zeros((_FRAME // 2 + 1, len(gains), len(gains)), complex)
-        for start in range(0, self._length, _CHUNK):
-            chunk = gains * _chunk_with_history(references, start)[self._audible]
-            spectra = _reference_spectra(chunk)
-            cross += spectra @ _block_spectra(chunk[:, TAPS:])
-            self._spectra.append(spectra.astype(np.complex64))
-        self._correlation = _lags(cross)  # (R, R, TAPS)
-        self._whiteners = np.zeros((len(gains), TAPS, TAPS))
+        self._spectra: dict[int, np.ndarray] = {}  # each (bins, R, blocks)
+
+        def with_themselves(start: int) -> np.ndarray:
+            chunk, spectra = self._spectra_at(start)
+            if self._count * self._length <= _KEPT:
+                self._spectra[start] = spectra.astype(np.complex64)
+            return spectra @ _block_spectra(chunk)
+
+        self._correlation = _lags(in_parallel(with_themselves, self._starts))  # (R, R, TAPS)
+        self._whiteners = np.zeros((len(self._audible), TAPS, TAPS))
         for r, whitener in enumerate(self._whiteners):
             factor, kept = _factorise(toeplitz(self._correlation[r, r]))
             whitener[kept, : len(kept)] = lapack.dtrtri(factor, lower=True)[0].T
 
-    def sdr(self, estimates: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    def sdr(self, estimates: ArrayLike | Stack) -> tuple[np.ndarray, np.ndarray]:
         """Return each estimate's SDR in dB and its reference's index."""
         target, match = self._pair(self._correlate(self._mono(estimates)))
         return _decibels(target, 1 - target), match
 
-    def scores(self, estimates: ArrayLike) -> Scores:
+    def scores(self, estimates: ArrayLike | Stack) -> Scores:
         """Return every measure. Much slower than `sdr`."""
         signals = self._mono(estimates)
         correlation = self._correlate(signals)
         target, match = self._pair(correlation)
         explained = np.maximum(target, self._joint_share(correlation))
         paired = np.flatnonzero(match >= 0)
-        sounds = [signals[n] for n in paired], [self._references[r] for r in match[paired]]
-        pairs = Pairs(*sounds, self._rate, target[paired], explained[paired])
+        sounds = [(signals[n], self._references[match[n]]) for n in paired]
+        pairs = Pairs(sounds, self._rate, target[paired], explained[paired])
         figures = {name: np.full(len(match), np.nan) for name in MEASURES}
         for name, measure in MEASURES.items():
             figures[name][paired] = measure.compute(pairs)
         return Scores(figures, match)
 
-    def mixture_sdr(self, mixture: ArrayLike) -> np.ndarray:
+    def mixture_sdr(self, mixture: ArrayLike | Stream) -> np.ndarray:
         """Return the SDR of the unprocessed mixture against each reference, (R,)."""
         target = np.full(self._count, np.nan)
-        correlation = self._correlate(self._mono(np.asarray(mixture)[None]))
+        alone = Stack([mixture]) if isinstance(mixture, Stream) else np.asarray(mixture)[None]
+        correlation = self._correlate(self._mono(alone))
         target[self._audible] = self._shares(correlation)[:, 0]
         return _decibels(target, 1 - target)
 
-    def _mono(self, signals: ArrayLike) -> np.ndarray:
-        array = np.asarray(signals)
+    def _mono(self, signals: ArrayLike | Stack) -> Tracks:
+        array: Any = _tracks(signals)
         return array[..., min(self._channel, array.shape[2] - 1)] if array.ndim == 3 else array
 
-    def _correlate(self, estimates: np.ndarray) -> np.ndarray:
+    def _spectra_at(self, start: int) -> tuple[np.ndarray, np.ndarray]:
+        """The references' chunk at unit energy, and its `_reference_spectra`."""
+        chunk = self._gains * _chunk_with_history(self._references, start)[self._audible]
+        return chunk[:, TAPS:], _reference_spectra(chunk)
+
+    def _correlate(self, estimates: Tracks) -> np.ndarray:
         """Correlate the delayed references with unit-energy estimates: (R, N, TAPS)."""
         if estimates.ndim != 2 or estimates.shape[1] != self._length:
             raise InputError(
@@ -166,11 +184,14 @@ class Scorer:
                 "the length of the references.",
                 "estimates",
             )
-        cross = np.zeros((_FRAME // 2 + 1, len(self._audible), len(estimates)), complex)
-        for spectra, chunk in zip(self._spectra, _chunks(estimates), strict=True):
-            cross += spectra @ _block_spectra(chunk)
+
+        def with_references(start: int) -> np.ndarray:
+            spectra = self._spectra[start] if self._spectra else self._spectra_at(start)[1]
+            return spectra @ _block_spectra(_rows(estimates, start, start + _CHUNK))
+
         norms = np.sqrt(_energy(estimates))
-        return _lags(cross) / np.where(norms > 0, norms, 1)[:, None]
+        correlation = _lags(in_parallel(with_references, self._starts))
+        return correlation / np.where(norms > 0, norms, 1)[:, None]
 
     def _shares(self, correlation: np.ndarray) -> np.ndarray:
         """The share of each estimate's energy that each reference explains: (R, N)."""
@@ -197,18 +218,22 @@ class Scorer:
         return target, match
 
 
-def _chunks(signals: np.ndarray) -> Iterator[np.ndarray]:
-    return (signals[:, start : start + _CHUNK] for start in range(0, signals.shape[1], _CHUNK))
+def _tracks(signals: ArrayLike | Stack) -> Tracks:
+    return signals if isinstance(signals, Stack) else np.asarray(signals)
 
 
-def _energy(signals: np.ndarray) -> np.ndarray:
-    chunks = (chunk.astype(float, copy=False) for chunk in _chunks(signals))
+def _rows(signals: Tracks, start: int, stop: int) -> np.ndarray:
+    return np.array([signal[start:stop] for signal in signals], float)
+
+
+def _energy(signals: Tracks) -> np.ndarray:
+    chunks = (_rows(signals, start, start + _CHUNK) for start in range(0, signals.shape[1], _CHUNK))
     return sum((np.einsum("nt,nt->n", chunk, chunk) for chunk in chunks), np.zeros(len(signals)))
 
 
-def _chunk_with_history(signals: np.ndarray, start: int) -> np.ndarray:
+def _chunk_with_history(signals: Tracks, start: int) -> np.ndarray:
     """The chunk at `start`, after the TAPS samples before it and padded to whole blocks."""
-    chunk = signals[:, max(start - TAPS, 0) : start + _CHUNK]
+    chunk = _rows(signals, max(start - TAPS, 0), start + _CHUNK)
     missing = max(TAPS - start, 0)
     return np.pad(chunk, ((0, 0), (missing, (TAPS - missing - chunk.shape[1]) % _HOP)))
 
@@ -229,9 +254,9 @@ def _block_spectra(chunk: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(fft.rfft(frames).transpose(2, 0, 1))
 
 
-def _lags(cross: np.ndarray) -> np.ndarray:
-    """Turn cross-spectra (bins, R, N) into correlations (R, N, TAPS)."""
-    return fft.irfft(cross.transpose(1, 2, 0))[..., :TAPS]
+def _lags(crosses: Iterator[np.ndarray]) -> np.ndarray:
+    """Turn the chunks' cross-spectra (bins, R, N) into correlations (R, N, TAPS)."""
+    return fft.irfft(reduce(np.add, crosses).transpose(1, 2, 0))[..., :TAPS]
 
 
 def _joint_gram(correlation: np.ndarray) -> np.ndarray:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .io.recording import check_recording
+from .io.recording import Recording, check_recording
 from .io.references import check_references
+from .io.streams import Sound, Tracks
 from .methods.helpers import HELPERS
 from .methods.synchronise import check_one_clock
 from .pipeline import blas
@@ -57,9 +58,24 @@ def run(
     >>> steps.result().images
     """
     sources, seed = check_sources(n_sources), check_seed(seed)
-    with blas.single_threaded():
-        recording = replace(check_recording(mixture, rate), talkers=sources)
     method = Method.of(recipe, **({} if lags is None else {"lags": lags}))
+    with blas.single_threaded():
+        recording = check_recording(mixture, rate)
+    heard = None if references is None else check_references(references, recording, reference_rate)
+    return start(np.asarray(mixture), recording, sources, method, seed, heard, cache)
+
+
+def start(
+    mixture: Sound,
+    checked: Recording,
+    sources: int | None,
+    method: Method,
+    seed: int,
+    references: Tracks | None,
+    cache: StageCache | None = None,
+) -> Run:
+    """`run` for input that has passed its checks. It may be on disk."""
+    recording = replace(checked, talkers=sources)
 
     @cache_calls
     def plan_for(talkers: int | None) -> Plan:
@@ -69,11 +85,10 @@ def run(
 
     if plan_for(sources).recipe.stages[0].role != "before":
         check_one_clock(recording)
-    judge = None
-    if references is not None:
-        judge = Judge(check_references(references, recording, reference_rate), recording)
-    inputs = (np.asarray(mixture), recording.rate, recording)
-    return Run(Separation(plan_for, *inputs, seed, judge, HELPERS), cache)
+    judge = None if references is None else Judge(references, recording)
+    return Run(
+        Separation(plan_for, mixture, recording.rate, recording, seed, judge, HELPERS), cache
+    )
 
 
 def separate(

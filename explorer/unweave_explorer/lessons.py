@@ -1,5 +1,6 @@
 """Lessons: small TOML files that set the controls, ask a question and offer runs to try."""
 
+import logging
 import tomllib
 from importlib.resources import files
 from pathlib import Path
@@ -46,8 +47,14 @@ def parse(content: bytes) -> Lesson:
 
 
 def in_folder(folder: Path) -> list[Lesson]:
-    """The lessons in a folder, in the order of their file names."""
-    return [parse(path.read_bytes()) for path in sorted(folder.glob("*.toml"))]
+    """The lessons in a folder, in the order of their file names. Bad ones are named and skipped."""
+    lessons = []
+    for path in sorted(folder.glob("[!.]*.toml")):  # macOS leaves a hidden ._ file beside each
+        try:
+            lessons.append(parse(path.read_bytes()))
+        except (InputError, OSError) as error:
+            logging.getLogger(__name__).warning("'%s' is left out. %s", path, error)
+    return lessons
 
 
 def bundled() -> list[Lesson]:

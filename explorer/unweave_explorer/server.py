@@ -5,6 +5,7 @@ import gc
 import logging
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import panel as pn
 from tornado.websocket import WebSocketClosedError
 
+from unweave import __version__
 from unweave.errors import InputError
 
 from . import lessons, links, worker
@@ -60,7 +62,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         offered = lessons.in_folder(options.lessons) if options.lessons else lessons.bundled()
         if not offered:
-            parser.error(f"There are no .toml files in {options.lessons}.")
+            parser.error(f"There are no lessons in {options.lessons}. Put .toml files there.")
         hosts = ["localhost", _LOOPBACK, options.address]
         server = pn.serve(
             {"/": lambda: page(offered)},
@@ -97,10 +99,24 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
 
 
+def _port(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 65535):
+        raise argparse.ArgumentTypeError("give a whole number from 1 to 65535")
+    return int(text)
+
+
+def _gigabytes(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) < 1e6:
+            return float(text)
+    raise argparse.ArgumentTypeError("give a number of gigabytes, such as 2 or 0.5")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("unweave-explorer", description="Open Unweave in a browser.")
     add = parser.add_argument
-    add("--port", type=int, default=5006, help="the port to listen on (default: 5006)")
+    add("--version", action="version", version=f"unweave {__version__}")
+    add("--port", type=_port, default=5006, help="the port to listen on (default: 5006)")
     add(
         "--address",
         default=_LOOPBACK,
@@ -117,7 +133,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--lessons", type=Path, metavar="DIR", help="offer the lessons in this folder")
     add(
         "--memory",
-        type=float,
+        type=_gigabytes,
         default=VISITORS.max_bytes / 1e9,
         metavar="GB",
         help="the most that is kept of visitors' runs and audio (default: %(default)g)",

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from unweave import audio
+from unweave import audio, limits
 from unweave.errors import InputError
 from unweave.io.recording import check_recording, check_size
 from unweave.io.references import check_references
@@ -28,7 +28,7 @@ class Sound:
     def read(cls, files: Sequence[File]) -> "Sound":
         """One multichannel file, or a file for each microphone."""
         names, contents = zip(*files, strict=True)
-        return cls(*audio.read_microphones(contents, names), names)
+        return cls(*audio.read_microphones(contents, names, limits.MAX_UPLOAD_VALUES), names)
 
     @classmethod
     def read_each(cls, files: Sequence[File]) -> Iterator["Sound"]:
@@ -37,7 +37,8 @@ class Sound:
         for file in files:
             sound = cls.read([file])
             values += sound.samples.size
-            check_size(values // len(files), len(files), sound.rate, "This set of files", "file")
+            size = values // len(files), len(files), sound.rate
+            check_size(*size, "This set of files", "file", limits.MAX_UPLOAD_VALUES)
             yield sound
 
     @property
@@ -123,6 +124,6 @@ def _cropped(sound: Sound, uploads: Uploads) -> Take:
     if uploads.references:
         parts = [reference.part(start, end) for reference in uploads.references]
         rates = [reference.rate for reference in uploads.references]
-        references = check_references(parts, recording, rates)[..., None]
+        references = np.asarray(check_references(parts, recording, rates))[..., None]
     scene = Scene(mixture, sound.rate, references, ", ".join(sound.names))
     return Take(scene, recording.used, recording.notices, uploads)

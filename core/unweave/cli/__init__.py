@@ -1,17 +1,22 @@
 """The `unweave` command. Each subcommand is imported only to run it, so help comes at once."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+from .. import __version__
 from ..errors import InputError
 from .signals import exit_on_signals
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # whose encoding may lack μ, or a file's name
+            stream.reconfigure(errors="backslashreplace")
     options = _parser().parse_args(arguments)
     try:
         with exit_on_signals():
@@ -36,9 +41,10 @@ def _parser() -> argparse.ArgumentParser:
         description="Separate the sources in a recording made with two or more microphones.",
         epilog="The interactive explorer is a command of its own: unweave-explorer.",
     )
+    parser.add_argument("--version", action="version", version=f"unweave {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, add_options in (
-        ("separate", "Write each source of a recording as a WAV file.", _separate_options),
+        ("separate", "Write each source of a recording as an audio file.", _separate_options),
         ("sweep", "Score one or two settings over a grid, as CSV.", _sweep_options),
         ("recipe", "List the presets, or print one as JSON to edit.", _recipe_options),
     ):
@@ -60,6 +66,12 @@ def _separate_options(parser: argparse.ArgumentParser) -> None:
         type=Path,
         metavar="FILE",
         help="the true sources, to score the result against",
+    )
+    add(
+        "--format",
+        choices=("float", "wav16", "wav24", "flac16", "flac24"),
+        default="float",
+        help="16- or 24-bit WAV or FLAC, in place of 32-bit float WAV",
     )
     add("--dry", action="store_true", help="also write each voice in mono without reverberation")
     add("--parts", action="store_true", help="also write each source's early and late parts")

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
@@ -9,13 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from ..errors import InputError
+from ..errors import InputError, apart
 from ..io.files import check_file, replacing
+from ..parallel import in_parallel
 from .signals import ignore_signals
 
 Writer = Callable[[BinaryIO], object]
 
-_TRACK = re.compile(r"(noise|source_[1-9][0-9]?(_early|_late|_dry)?)\.wav")
+_TRACK = re.compile(r"(noise|source_[1-9][0-9]?(_early|_late|_dry)?)\.(wav|flac)")
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,24 @@ class Outputs:
                 "replace those of the earlier run."
             )
 
+    @property
+    def scratch(self) -> Path:
+        """Where audio waits: on the results' disk, as the temporary folder may be in memory."""
+        return _nearest(self.folder)
+
+    def check_room(self, size: float) -> None:
+        if size > (free := shutil.disk_usage(self.scratch).free):
+            needs, has = apart(size / 1e9, free / 1e9, 1)
+            raise InputError(
+                f"The results and their working files need {needs} GB, and '{self.scratch}' has "
+                f"{has} GB free. Make room, or put them on another disk."
+            )
+
     def write(self, writers: Mapping[Path, Writer]) -> None:
         """Write every file, and remove the tracks that only an earlier run had."""
         with ExitStack() as drafts:
-            for path, writer in writers.items():
-                file = drafts.enter_context(replacing(path))
-                writer(file)
-                file.flush()
-                os.fsync(file.fileno())  # a full disk shows now, before any file is replaced
+            files = [drafts.enter_context(replacing(path)) for path in writers]
+            list(in_parallel(_write, list(zip(writers.values(), files, strict=True))))
             self.check()  # again, as the separation took a while
             stale = set(self._tracks()) - set(writers)
             with ignore_signals():
@@ -61,7 +73,7 @@ class Outputs:
 
     def _tracks(self) -> list[Path]:
         """The folder's tracks. Any that stayed would pass for a part of the new result."""
-        return sorted(path for path in self.folder.glob("*.wav") if _TRACK.fullmatch(path.name))
+        return sorted(path for path in self.folder.glob("*") if _TRACK.fullmatch(path.name))
 
     def _check_distinct(self) -> None:
         folder = Path(os.path.realpath(self.folder))
@@ -72,8 +84,19 @@ class Outputs:
                 raise InputError(f"Two outputs would be called '{path}'. Choose another name.")
 
 
+def _write(job: tuple[Writer, BinaryIO]) -> None:
+    writer, file = job
+    writer(file)
+    file.flush()
+    os.fsync(file.fileno())  # a full disk shows now, before any file is replaced
+
+
+def _nearest(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+
+
 def _check_folder(folder: Path) -> None:
-    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    nearest = _nearest(folder)
     if not nearest.is_dir():
         raise InputError(f"'{nearest}' is not a folder. Choose another place for the results.")
     tempfile.TemporaryFile(dir=nearest).close()

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from math import log10
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,7 +23,10 @@ def tell(message: str) -> None:
 
 
 def tell_compiling() -> None:
-    tell("Compiling the kernels. This happens only once.")
+    from ..simd.disk import is_writable
+
+    advice = "Set NUMBA_CACHE_DIR to a folder that you may write to, and they are kept there."
+    tell(f"Compiling the kernels. {'This happens only once.' if is_writable() else advice}")
 
 
 def follow(run: Run, quiet: bool) -> Result:
@@ -40,8 +45,8 @@ def follow(run: Run, quiet: bool) -> Result:
     return run.result()
 
 
-def summary(result: Result, tracks: Sequence[Path]) -> str:
-    """What was written, and how far each source can be trusted."""
+def summary(result: Result, tracks: Sequence[Path], gain: float) -> str:
+    """What was read and written, and how far each source can be trusted."""
     lines = [
         f"{track.name}: confidence {confidence:.2f}" + ", doubtful" * bool(doubtful)
         for track, confidence, doubtful in zip(
@@ -49,7 +54,16 @@ def summary(result: Result, tracks: Sequence[Path]) -> str:
         )
     ]
     sources = f"{len(tracks)} source{'s' * (len(tracks) > 1)}"
-    return "\n".join([*lines, f"Wrote {sources} and the noise to '{tracks[0].parent}'."])
+    length, channels = result.rest.shape
+    read = f"Read {duration(length / result.rate)} of {channels} channels at {result.rate} Hz."
+    if gain != 1:
+        lines.append(f"Every file is {-20 * log10(gain):.2f} dB quieter, so that none clips.")
+    return "\n".join([read, *lines, f"Wrote {sources} and the noise to '{tracks[0].parent}'."])
+
+
+def duration(seconds: float) -> str:
+    clock = f" ({timedelta(seconds=round(seconds))})" * (seconds >= 60)
+    return f"{seconds:.1f} s{clock}"
 
 
 def score_table(result: Result, tracks: Sequence[Path], references: Sequence[Path]) -> str:

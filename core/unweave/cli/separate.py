@@ -1,11 +1,15 @@
-"""`unweave separate`. The input is checked before the slow imports, so that refusals are quick."""
+"""`unweave separate`, from disk to disk.
+
+The input is checked before the slow imports, so that refusals are quick.
+"""
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -13,9 +17,10 @@ import unweave
 
 from .. import audio
 from ..errors import InputError
-from ..io.recording import check_recording
+from ..io.encoding import FLAC_CHANNELS, FORMATS, Format, encode
+from ..io.recording import Recording, check_recording
 from ..io.references import check_references
-from ..scenes import Scene
+from ..io.streams import Sound, Stack, Tracks, mapped, peak
 from . import report
 from .outputs import Outputs, Writer
 
@@ -24,47 +29,61 @@ if TYPE_CHECKING:
     from ..pipeline.result import Result
 
 
+class Input(NamedTuple):
+    mixture: Sound
+    recording: Recording
+    references: list[tuple[Sound, int]]  # as given, with their rates
+    heard: Tracks | None  # the same as they are scored
+
+
 def main(options: Namespace) -> int:
     extras = [path for path in (options.save, options.curves) if path]
     inputs = [*options.files, *options.reference, Path(options.recipe)]
-    outputs = Outputs(options.out, extras, inputs, options.overwrite)
+    outputs, form = Outputs(options.out, extras, inputs, options.overwrite), FORMATS[options.format]
     outputs.check()
-    scene = _read_scene(options.files, options.reference)
-    run = _start(options, scene)
-    _check_extras(options, scene, run.recipe)
+    given = _read(options, outputs.scratch)
+    run = _start(options, given)
+    _check_extras(options, given.mixture, form, run.recipe)
+    outputs.check_room(_bytes(options, given.mixture, form))
     unweave.compile_kernels(report.tell_compiling)
     result = report.follow(run, options.quiet)
-    tracks = [_track(options.out, n) for n in range(len(result.images))]
-    outputs.write(_writers(options, scene, result))
+    sounds = {options.out / (stem + form.suffix): each for stem, each in _tracks(options, result)}
+    gain = form.gain(max(map(peak, sounds.values()))) if form.clips else 1
+    writers: dict[Path, Writer] = {
+        path: partial(encode, sound=sound, rate=result.rate, form=form, gain=gain)
+        for path, sound in sounds.items()
+    }
+    outputs.write(writers | _extras(options, given, result))
+    sources = list(sounds)[: len(result.tracks)]
     if result.scores:
-        print(report.score_table(result, tracks, options.reference))
-    report.tell(report.summary(result, tracks))
+        print(report.score_table(result, sources, options.reference))
+    report.tell(report.summary(result, sources, gain))
     return 0
 
 
-def _read_scene(files: list[Path], reference_files: list[Path]) -> Scene:
-    mixture, rate = audio.read_microphones(files)
+def _read(options: Namespace, scratch: Path) -> Input:
+    def spool(*paths: Path) -> tuple[Sound, int]:
+        return audio.spool([sys.stdin.buffer if str(p) == "-" else p for p in paths], scratch)
+
+    mixture, rate = spool(*options.files)
     recording = check_recording(mixture, rate)
-    name = ", ".join(path.name for path in files).encode(errors="replace").decode()
-    if not reference_files:
-        return Scene(mixture, rate, name=name)
-    sounds, rates = zip(*map(audio.read, reference_files), strict=True)
-    heard = check_references(sounds, recording, rates)
-    if all(sound.shape == mixture.shape for sound in sounds) and set(rates) == {rate}:
-        return Scene(mixture, rate, np.stack(sounds), name)
-    references = np.broadcast_to(heard[..., None], (len(heard), *mixture.shape))
-    return Scene(mixture, rate, references, name)
+    references = [spool(path) for path in options.reference]
+    sounds, rates = [sound for sound, _ in references], [rate for _, rate in references]
+    heard = check_references(sounds, recording, rates) if references else None
+    return Input(mixture, recording, references, heard)
 
 
-def _start(options: Namespace, scene: Scene) -> unweave.Run:
+def _start(options: Namespace, given: Input) -> unweave.Run:
+    from ..pipeline.checks import check_seed, check_sources
+    from ..separation import start
     from .choices import settings_of
 
     method = unweave.Method.of(options.recipe, **settings_of(options))
-    choices = {"seed": options.seed, "references": scene.references}
-    return unweave.run(scene.mixture, scene.rate, options.sources, method, **choices)
+    sources, seed = check_sources(options.sources), check_seed(options.seed)
+    return start(given.mixture, given.recording, sources, method, seed, given.heard)
 
 
-def _check_extras(options: Namespace, scene: Scene, recipe: Recipe) -> None:
+def _check_extras(options: Namespace, mixture: Sound, form: Format, recipe: Recipe) -> None:
     """Refuse now what could not be written at the end."""
     from ..saved.writing import check_total
 
@@ -74,36 +93,62 @@ def _check_extras(options: Namespace, scene: Scene, recipe: Recipe) -> None:
             "Only a recipe that ends with lags has early and late parts. Leave out --parts, or "
             "use another recipe, such as em-mu."
         )
+    if form.container == "FLAC" and mixture.shape[1] > FLAC_CHANNELS:
+        raise InputError(
+            f"FLAC holds {FLAC_CHANNELS} channels at most, and the recording has "
+            f"{mixture.shape[1]}. Use --format wav24."
+        )
     if options.save:
         tracks = 1 + len(options.reference) + (options.sources or 1) * (1 + has_parts)
-        check_total(tracks * scene.mixture.nbytes)
+        check_total(tracks * mixture.nbytes)
 
 
-def _track(folder: Path, source: int, part: str = "") -> Path:
-    return folder / f"source_{source + 1}{part}.wav"
+def _bytes(options: Namespace, mixture: Sound, form: Format) -> float:
+    """The least that is yet to be written. FLAC may take half of its samples' size, or less."""
+    sources, dry = options.sources or 1, options.dry / mixture.shape[1]
+    waiting, written = (
+        sources * (1 + options.parts + dry),
+        1 + sources * (1 + 2 * options.parts + dry),
+    )
+    return mixture.size * (
+        4 * waiting + form.bytes * written / (1 + 3 * (form.container == "FLAC"))
+    )
 
 
-def _writers(options: Namespace, scene: Scene, result: Result) -> dict[Path, Writer]:
+def _tracks(options: Namespace, result: Result) -> list[tuple[str, Sound]]:
+    """By the stem of their names, the sources first."""
+    kinds: dict[str, Any] = {"": result.tracks}
+    if options.parts:
+        early: Any = result.early_tracks
+        kinds |= {"_early": early, "_late": map(partial(mapped, np.subtract), result.tracks, early)}
+    if options.dry:
+        kinds["_dry"] = result.dry_tracks
+    named = (
+        (f"source_{n}{kind}", track) for kind in kinds for n, track in enumerate(kinds[kind], 1)
+    )
+    return [*named, ("noise", result.rest)]
+
+
+def _extras(options: Namespace, given: Input, result: Result) -> dict[Path, Writer]:
     from ..io.tables import curves_csv
+    from ..scenes import Scene
 
-    writers: dict[Path, Writer] = {
-        _track(options.out, source, part): partial(_write_track, result, source, part)
-        for source in range(len(result.images))
-        for part in ["", *["_early", "_late"] * options.parts, *["_dry"] * options.dry]
-    }
-    writers[options.out / "noise.wav"] = lambda f: audio.write_wav(f, result.noise, result.rate)
+    writers: dict[Path, Writer] = {}
     if options.curves:
         writers[options.curves] = lambda file: file.write(curves_csv(result.steps).encode())
     if options.save:
-        writers[options.save] = lambda file: unweave.save(file, scene, result, scene.name)
+        name = ", ".join(path.name for path in options.files).encode(errors="replace").decode()
+        scene = Scene(cast(Any, given.mixture), result.rate, cast(Any, _images(given)), name)
+        writers[options.save] = lambda file: unweave.save(file, scene, result, name)
     return writers
 
 
-def _write_track(result: Result, source: int, part: str, file: BinaryIO) -> None:
-    samples = result.images[source]
-    if part == "_dry":
-        samples = result.dry[source]
-    elif part:
-        assert result.early is not None
-        samples = result.early[source] if part == "_early" else samples - result.early[source]
-    audio.write_wav(file, samples, result.rate)
+def _images(given: Input) -> Stack | None:
+    """The references with the mixture's channels: as given, or else as they are scored."""
+    if given.heard is None:
+        return None
+    wanted = given.mixture.shape, given.recording.rate
+    if all((sound.shape, rate) == wanted for sound, rate in given.references):
+        return Stack(sound for sound, _ in given.references)
+    channels = given.mixture.shape[1]
+    return Stack(mapped(lambda mono: mono[:, None].repeat(channels, 1), h) for h in given.heard)

@@ -5,7 +5,7 @@ one is the other delayed, in proportion to the time between them. An array's own
 of a talker in another seat, do not grow like that, so they are left alone.
 """
 
-from .clock import Clock, Clocks
+from .clock import Clock, Clocks, extents
 from .search import find_clocks
 
-__all__ = ["Clock", "Clocks", "find_clocks"]
+__all__ = ["Clock", "Clocks", "extents", "find_clocks"]

@@ -6,8 +6,10 @@ import numpy as np
 import soxr
 
 from ..errors import InputError
+from ..io.streams import Sound, derive, pick, piece, spans
 
 _TAPS = 32  # on either side of the filter that delays by part of a sample
+_SETTLING = 512  # samples in which the resampler forgets that a piece has ends
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,18 @@ class Clock:
 
     def at(self, seconds: np.ndarray | float) -> np.ndarray | float:
         return self.offset + (1 + self.drift) * seconds
+
+    @property
+    def inverse(self) -> "Clock":
+        return Clock(-self.offset / (1 + self.drift), 1 / (1 + self.drift) - 1)
+
+    def read(self, track: Sound, rate: int, start: int, stop: int) -> np.ndarray:
+        """What this recorder's track has at channel 0's samples from `start` to `stop`."""
+        if not self:
+            return track[start:stop]
+        speed, length = 1 + self.drift, stop - start + 2 * _SETTLING
+        own = cut(track, self.offset * rate + (start - _SETTLING) * speed, int(length * speed))
+        return soxr.resample(own, speed, 1)[_SETTLING:][: stop - start]
 
     def then(self, other: "Clock") -> "Clock":
         """The clock that is `other` when measured against this one."""
@@ -59,44 +73,41 @@ class Clocks:
                 "mixture",
             )
 
-    def undo(self, audio: np.ndarray) -> np.ndarray:
+    def undo(self, audio: Sound) -> Sound:
         """Float audio (samples, channels) on channel 0's clock, in the same shape."""
-        moved = audio.copy() if self else audio
-        for track, clock in zip(moved.T, self.clocks, strict=True):
-            if clock:
-                speed = 1 + clock.drift
-                shifted = cut(track, clock.offset * self.rate, int(len(track) * speed) + 2)
-                track[:] = soxr.resample(shifted, speed, 1)[: len(track)]
-        return moved
+        tracks = [(pick(audio, channel), clock) for channel, clock in enumerate(self.clocks)]
 
-    def redo(self, audio: np.ndarray) -> np.ndarray:
+        def read(start: int, stop: int) -> np.ndarray:
+            return np.stack([clock.read(t, self.rate, start, stop) for t, clock in tracks], axis=1)
+
+        return derive(audio, read) if self else audio
+
+    def redo(self, audio: Sound) -> Sound:
         """The reverse of `undo`."""
-        moved = audio.copy()
-        for track, clock in zip(moved.T, self.clocks, strict=True):
-            if clock:
-                stretched = soxr.resample(track, 1, 1 + clock.drift)
-                track[:] = cut(stretched, -clock.offset * self.rate, len(track))
-        return moved
+        return Clocks(self.rate, tuple(clock.inverse for clock in self.clocks)).undo(audio)
 
-    def spans(self, audio: np.ndarray) -> np.ndarray:
+    def spans(self, extents: np.ndarray) -> np.ndarray:
         """`extents` on channel 0's clock, where they may reach beyond the audio."""
         offsets, drifts = np.array([(c.offset, c.drift) for c in self.clocks]).T[..., None]
-        return np.rint((self.extents(audio) - offsets * self.rate) / (1 + drifts)).astype(int)
-
-    @staticmethod
-    def extents(audio: np.ndarray) -> np.ndarray:
-        """The samples at which each recorder starts and stops: (channels, 2)."""
-        sounds = (track != 0 for track in audio.T)
-        return np.array([(each.argmax(), len(each) - each[::-1].argmax()) for each in sounds])
+        return np.rint((extents - offsets * self.rate) / (1 + drifts)).astype(int)
 
 
-def cut(signal: np.ndarray, start: float, length: int) -> np.ndarray:
+def extents(audio: Sound) -> np.ndarray:
+    """The samples at which each recorder starts and stops: (channels, 2)."""
+
+    def ends(track: Sound) -> tuple[int, int]:
+        blocks = spans(track)
+        first = next((b.start + s[0] for b in blocks if len(s := track[b].nonzero()[0])), 0)
+        last = (b.start + s[-1] for b in blocks[::-1] if len(s := track[b].nonzero()[0]))
+        return first, next(last, len(track) - 1) + 1
+
+    return np.array([ends(pick(audio, channel)) for channel in range(audio.shape[1])])
+
+
+def cut(signal: Sound, start: float, length: int) -> np.ndarray:
     """`signal[start : start + length]` as floats, with zeros beyond either end."""
     whole = round(start)
     if abs(start - whole) > 1e-3:
         taps = np.sinc(np.arange(-_TAPS, _TAPS + 1) - (start - whole)) * np.hanning(2 * _TAPS + 1)
         return np.correlate(cut(signal, whole - _TAPS, length + 2 * _TAPS), taps.astype("f4"))
-    piece = np.zeros(length, np.result_type(signal, "f4"))
-    part = signal[max(whole, 0) : max(whole + length, 0)]
-    piece[max(-whole, 0) :][: len(part)] = part
-    return piece
+    return np.asarray(piece(signal, whole, whole + length), np.result_type(signal.dtype, "f4"))

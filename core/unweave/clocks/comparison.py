@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 import soxr
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
 
+from ..io.streams import Sound, energies, per_unit, pick
 from ..pipeline.stft import Stft
 from .clock import Clock, cut
 
@@ -23,14 +23,14 @@ _STEADY = 2.0  # the ratio of loud to quiet moments' power within which nobody s
 
 @dataclass(frozen=True)
 class Channel:
-    samples: np.ndarray
+    samples: Sound
     rate: int
+    levels: np.ndarray  # a rough one for each whole second
 
-    @cached_property
-    def levels(self) -> np.ndarray:
-        """A rough level for each whole second."""
-        seconds = self.samples[: len(self.samples) // self.rate * self.rate].reshape(-1, self.rate)
-        return seconds[:, :: self.rate // 250].std(axis=1, dtype=float)
+    @classmethod
+    def all_of(cls, audio: Sound, rate: int) -> list["Channel"]:
+        levels = per_unit(lambda s: s[:, :: rate // 250].std(axis=1, dtype=float), audio, rate)
+        return [cls(pick(audio, n), rate, own) for n, own in enumerate(levels.T)]
 
     @cached_property
     def sounding(self) -> np.ndarray:
@@ -39,15 +39,16 @@ class Channel:
     @property
     def steady(self) -> bool:
         """Whether it holds only hiss or hum, which says nothing about clocks."""
-        size = self.rate // 8
-        moments = self.samples[: len(self.samples) // size * size].reshape(-1, size)
-        power = np.einsum("ts,ts->t", moments, moments)
+        power = energies(self.samples, self.rate // 8)
         quiet, loud = np.quantile(power[power > 0], (0.1, 0.9))
         return bool(loud < _STEADY * quiet)
 
     def phases(self, starts: np.ndarray, size: int, bins: int) -> np.ndarray:
         """Unit spectra (..., bins) of the frames that begin at samples `starts`."""
-        frames = sliding_window_view(self.samples, size)[starts.clip(0, len(self.samples) - size)]
+        starts = starts.clip(0, len(self.samples) - size)
+        frames = np.reshape(
+            [self.samples[s : s + size] for s in starts.flat], (*starts.shape, size)
+        )
         window = np.sin(np.pi * np.arange(size) / size) / self.levels.max()
         return _unit(fft.rfft(np.multiply(frames, window).astype("f4"))[..., :bins])
 

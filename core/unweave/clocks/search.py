@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import fft
 
+from ..io.streams import Sound
 from .clock import Clock, Clocks, cut
 from .comparison import CLEAR, SEARCH_RATE, Channel, Comparison, loudest
 
@@ -18,9 +19,9 @@ _PROBES, _PROBE_SECONDS = 16, 4  # the pieces that are looked for in the other c
 _BETTER = 1.2  # how much better a correction must explain the channels than none does
 
 
-def find_clocks(audio: np.ndarray, rate: int) -> Clocks:
+def find_clocks(audio: Sound, rate: int) -> Clocks:
     """Measure the clocks of finite audio (samples, channels). Silent channels are left alone."""
-    channels = [Channel(samples, rate) for samples in audio.T]
+    channels = Channel.all_of(audio, rate)
     live = [n for n, channel in enumerate(channels) if len(channel.sounding) >= _SHORTEST]
     clocks = _relate(channels, live, rate)
     if clocks.unrelated:  # a microphone that gives only hiss is no reason to refuse the others

@@ -12,6 +12,7 @@ from ..errors import InputError
 FilePath = str | os.PathLike[str]
 
 _unfinished: list[Path] = []  # drafts, and folders made for them
+_open: set[int] = set()  # the drafts' descriptors
 
 
 def check_file(path: FilePath) -> None:
@@ -33,7 +34,7 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     _unfinished.extend(made)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("xb") as file:
+        with draft.open("xb") as file, _listed(file.fileno()):
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             yield file
@@ -50,7 +51,19 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
 
 def remove_unfinished() -> None:
     """Clean up after every `replacing` in progress, for a process that is about to exit."""
+    for descriptor in list(_open):  # Windows removes no open file
+        with suppress(OSError):
+            os.close(descriptor)
     _remove(_unfinished)
+
+
+@contextmanager
+def _listed(descriptor: int) -> Iterator[None]:
+    _open.add(descriptor)
+    try:
+        yield
+    finally:
+        _open.remove(descriptor)
 
 
 def _remove(paths: list[Path]) -> None:

@@ -6,10 +6,10 @@ panned sources leave level differences that span the spectrum, and microphones l
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from unweave.errors import InputError
+from unweave.io.streams import Sound, per_unit, pick
 
 _FRAME = 0.128  # s
 _FRAMES = 160  # the most that are examined
@@ -24,7 +24,7 @@ _SPANNING = 0.2  # a correlation
 _FOLLOWING = 0.25  # dB of noise per dB of signal
 
 
-def check_not_lossy_mono(audio: np.ndarray, rate: int) -> None:
+def check_not_lossy_mono(audio: Sound, rate: int) -> None:
     if is_lossy_mono(audio, rate):
         raise InputError(
             "The channels differ only in level and by the noise of a lossy codec, so the recording "
@@ -34,22 +34,26 @@ def check_not_lossy_mono(audio: np.ndarray, rate: int) -> None:
         )
 
 
-def is_lossy_mono(audio: np.ndarray, rate: int) -> bool:
+def is_lossy_mono(audio: Sound, rate: int) -> bool:
     """Whether all of (samples, channels) is one signal."""
-    pairs = (audio[:, : n + 1 : n] for n in range(1, audio.shape[1]))
+    pairs = (pick(audio, slice(0, n + 1, n)) for n in range(1, audio.shape[1]))
     return len(audio) >= rate and all(_is_one_signal(pair, rate) for pair in pairs)
 
 
-def _is_one_signal(pair: np.ndarray, rate: int) -> bool:
-    seconds = pair[: len(pair) // rate * rate].reshape(-1, rate, 2)[:, :: rate // 500].astype(float)
-    seconds -= seconds.mean(axis=1, keepdims=True)
-    covariance = (seconds.mT @ seconds).sum(axis=0)
+def _is_one_signal(pair: Sound, rate: int) -> bool:
+    def covariances(seconds: np.ndarray) -> np.ndarray:
+        glance = seconds[:, :: rate // 500].astype(float)
+        glance -= glance.mean(axis=1, keepdims=True)
+        return glance.mT @ glance
+
+    seconds = per_unit(covariances, pair, rate)
+    covariance = seconds.sum(axis=0)
     levels = np.sqrt(covariance.diagonal())
     if not covariance.all():
         return False
     sign = np.sign(covariance[0, 1])
     axes = np.array([[1, 1], [-sign, sign]]) / levels[:, None]  # difference and sum
-    rest, common = np.square(seconds @ axes).sum(axis=1).T
+    rest, common = np.einsum("ia,sij,ja->as", axes, seconds, axes)
     loud = np.maximum(common, 0.1 * common.mean())
     if (rest >= _FAINT * loud).any():
         return False
@@ -64,10 +68,11 @@ def _is_one_signal(pair: np.ndarray, rate: int) -> bool:
     return bool(_lasting(cross.imag) < _LASTING and not panned and _follows(side, mid))
 
 
-def _spectra(pair: np.ndarray, rate: int, axes: np.ndarray) -> np.ndarray:
+def _spectra(pair: Sound, rate: int, axes: np.ndarray) -> np.ndarray:
     """(2, frames, bins) along `axes`, from frames that do not overlap."""
     size = fft.next_fast_len(round(_FRAME * rate), real=True)
-    frames = sliding_window_view(pair, size, axis=0)[:: max(size, len(pair) // _FRAMES)]
+    starts = range(0, len(pair) - size + 1, max(size, len(pair) // _FRAMES))
+    frames = np.array([pair[start : start + size].T for start in starts])
     return fft.rfft(axes.T @ frames * np.hanning(size))[..., _BAND].swapaxes(0, 1)
 
 

@@ -3,17 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from unweave import limits
-from unweave.errors import InputError
+from unweave.errors import InputError, apart
 from unweave.io.lossy_mono import check_not_lossy_mono
-from unweave.io.samples import Centred, check_orientation, columns, numeric, statistics
+from unweave.io.samples import Centred, check_orientation, columns, numeric
+from unweave.io.streams import Sound, Stream, Tracks, keep, keep_tracks, mapped, pick
 from unweave.pipeline.turns import Turns
 
-Undo = Callable[[np.ndarray], np.ndarray]
+Undo = Callable[[Any], Any]  # from a `Sound` to another
 
 _DEAD = 1e-6  # power of a dead channel, relative to the loudest: -60 dB
 _EXACT_COPY = 1e-9  # what other channels leave unexplained of a copy, relative to its power
@@ -27,7 +29,7 @@ class Recording:
     `scale * samples @ restore.T` is the input again, without its DC offset and dead channels.
     """
 
-    samples: np.ndarray  # float32 (samples, len(used)), with a peak of 1
+    samples: Sound  # float32 (samples, len(used)), with a peak of 1
     rate: int
     scale: float  # the peak, in the input's own units
     used: tuple[int, ...]  # the input's channels that `samples` holds
@@ -37,33 +39,44 @@ class Recording:
     memories: tuple[np.ndarray | None, ...] = ()  # of each stage before the fit
     talkers: int | None = None  # as given, or once they are counted
     turns: Turns | None = None
+    surveyed: bool = False  # whether a stage has looked for turns
 
     def prepared(
-        self, samples: np.ndarray, rate: int, undo: Undo | None, notices: tuple[str, ...]
+        self, samples: Sound, rate: int, undo: Undo | None, notices: tuple[str, ...]
     ) -> "Recording":
         """With other samples to separate."""
         return replace(
             self,
-            samples=np.ascontiguousarray(samples, np.float32),
+            samples=keep(samples)
+            if isinstance(samples, Stream)
+            else np.ascontiguousarray(samples, "f4"),
             rate=rate,
             notices=(*self.notices, *notices),
             undo=(*self.undo, undo) if undo else self.undo,
         )
 
-    def give_back(self, waves: np.ndarray, audio: np.ndarray) -> None:
-        """Put (used channels, samples) into `audio`, at the input's scale and in its channels."""
-        np.matmul(waves.T, self.restore.T, out=audio)
-        audio *= self.scale
+    @property
+    def dtype(self) -> type:
+        """Of audio at the input's scale."""
+        return np.float32 if 1e-30 < self.scale < 1e30 else np.float64
 
-    def unprepared(self, audio: np.ndarray) -> np.ndarray:
+    def give_back(self, waves: np.ndarray) -> np.ndarray:
+        """(used channels, samples) as (samples, channels), at the input's scale."""
+        return np.matmul(waves.T, self.restore.T.astype(self.dtype) * self.scale, dtype=self.dtype)
+
+    def unprepared(self, tracks: Tracks) -> Tracks:
         """Sources (sources, samples, channels) as they are in the input itself."""
-        for undo in reversed(self.undo):
-            tracks = [undo(track[:, self.used]) @ self.restore.T for track in audio]
-            audio = np.array(tracks, audio.dtype)
-        return audio
+
+        def undone(track: Sound) -> Sound:
+            track = pick(track, list(self.used))
+            for undo in reversed(self.undo):
+                track = undo(track)
+            return mapped(lambda used: (used @ self.restore.T).astype(self.dtype), track)
+
+        return keep_tracks([undone(track) for track in tracks]) if self.undo else tracks
 
 
-def check_recording(mixture: ArrayLike, rate: float) -> Recording:
+def check_recording(mixture: ArrayLike | Stream, rate: float) -> Recording:
     """Prepare a mixture (samples, channels) for separation, or raise `InputError` saying why not.
 
     Dead and duplicated channels are left out with a notice.
@@ -71,9 +84,10 @@ def check_recording(mixture: ArrayLike, rate: float) -> Recording:
     rate = check_rate(rate)
     array = numeric(mixture, "The recording", "mixture")
     _check_shape(array)
-    check_size(len(array), array.shape[1], rate)
+    most = np.inf if isinstance(array, Stream) else None
+    check_size(len(array), array.shape[1], rate, most=most)
     signal = Centred.of(array, "The recording", "mixture")
-    covariance, steps, peaks = statistics(signal)
+    covariance, steps, peaks = signal.statistics()
     used, restore, notices = _choose_channels(covariance, steps)
     peak = peaks[used].max()
     samples = signal.to_float32(used, 1 / peak)
@@ -94,7 +108,7 @@ def check_more(
         )
     check_size(len(array), array.shape[1], rate)
     signal = Centred.of(array, "The audio", "mixture")
-    covariance, _, peaks = statistics(signal)
+    covariance, _, peaks = signal.statistics()
     power = covariance.diagonal()
     for channel in used:
         if power[channel] < _DEAD**2 * power.max():
@@ -115,13 +129,13 @@ def check_clip(clip: ArrayLike, rate: float, seconds: float, what: str) -> np.nd
     array = columns(clip, what, "clips")[: int(np.ceil(seconds * rate))]
     check_size(len(array), array.shape[1], int(rate), what, "clips")
     signal = Centred.of(array, what, "clips")
-    covariance, _, peaks = statistics(signal)
+    covariance, _, peaks = signal.statistics()
     loudest = int(covariance.diagonal().argmax())
     if not peaks[loudest]:
         raise InputError(
             f"{what} is silent for its first {seconds:g} s. Trim it, or choose another.", "clips"
         )
-    return signal.to_float32([loudest], 1 / peaks[loudest])[:, 0]
+    return signal.to_float32([loudest], 1 / peaks[loudest])[:][:, 0]
 
 
 def check_rate(rate: object, what: str = "The sample rate", setting: str = "rate") -> int:
@@ -137,25 +151,36 @@ def check_rate(rate: object, what: str = "The sample rate", setting: str = "rate
 
 
 def check_size(
-    samples: int, channels: int, rate: int, what: str = "The recording", setting: str = "mixture"
+    samples: int,
+    channels: int,
+    rate: int,
+    what: str = "The recording",
+    setting: str = "mixture",
+    most: float | None = None,
+    known: bool = True,
 ) -> None:
-    """Refuse audio beyond the limits, from its dimensions alone."""
+    """Refuse audio beyond the limits, from its dimensions alone.
+
+    `most` replaces the limit on samples × channels. Unless they are `known`, more samples follow.
+    """
     if channels > limits.MAX_CHANNELS:
         raise InputError(
             f"{what} has {channels} channels, and the limit is {limits.MAX_CHANNELS}. "
             "Keep fewer channels.",
             setting,
         )
-    longest = min(limits.MAX_SECONDS, limits.MAX_VALUES / (channels * rate))
+    longest = min(limits.MAX_SECONDS, (most or limits.MAX_VALUES) // channels / rate)
     if samples / rate > longest:
+        length, limit = apart(samples / rate, longest)
+        streamed = ", or use `unweave separate`" * (samples / rate <= limits.MAX_SECONDS)
         raise InputError(
-            f"{what} lasts {samples / rate:.0f} s, and the limit for {channels} channels at "
-            f"{rate} Hz is {int(longest)} s. Cut it into shorter parts.",
+            f"{what} lasts {'over ' * (not known)}{length} s, and the limit for {channels} "
+            f"channels at {rate} Hz is {limit} s. Cut it into shorter parts{streamed}.",
             setting,
         )
 
 
-def _check_shape(mixture: np.ndarray) -> None:
+def _check_shape(mixture: Sound) -> None:
     if mixture.ndim == 1 or mixture.shape[1] == 1 or _is_row(mixture):
         raise InputError(
             "The recording is mono, and separation needs two or more microphones. Use a "
@@ -165,7 +190,7 @@ def _check_shape(mixture: np.ndarray) -> None:
     check_orientation(mixture, "The recording", "mixture")
 
 
-def _is_row(audio: np.ndarray) -> bool:
+def _is_row(audio: Sound) -> bool:
     return len(audio) == 1 and audio.shape[1] > limits.MAX_CHANNELS
 
 

@@ -3,20 +3,32 @@
 from collections.abc import Sequence
 
 import numpy as np
-import soxr
 from numpy.typing import ArrayLike
 
 from unweave import limits
 from unweave.errors import InputError
 from unweave.io.recording import Recording, check_rate
 from unweave.io.samples import Centred, columns
+from unweave.io.streams import (
+    Sound,
+    Stream,
+    Tracks,
+    blank_tracks,
+    cropped,
+    fill,
+    mapped,
+    pick,
+    resampled,
+)
+
+References = Tracks | Sequence[ArrayLike | Stream]
 
 
 def check_references(
-    references: np.ndarray | Sequence[ArrayLike],
+    references: References,
     recording: Recording,
     reference_rate: int | Sequence[int] | None = None,
-) -> np.ndarray:
+) -> Tracks:
     """Return the references as float32 (R, samples), at the recording's rate and length.
 
     Each is mono, or (samples, channels), of which the recording's first used channel is taken.
@@ -24,14 +36,13 @@ def check_references(
     """
     _check_reference_count(references)
     rates = _reference_rates(reference_rate, len(references), recording.rate)
-    result = np.zeros((len(references), len(recording.samples)), np.float32)
+    result = blank_tracks(recording.samples, (len(references), len(recording.samples)), np.float32)
     for index, (reference, rate) in enumerate(zip(references, rates, strict=True)):
-        mono = _reference(reference, rate, recording, f"Reference {index + 1}")
-        result[index, : len(mono)] = mono
+        fill(result[index], _reference(reference, rate, recording, f"Reference {index + 1}"))
     return result
 
 
-def _check_reference_count(references: np.ndarray | Sequence[ArrayLike]) -> None:
+def _check_reference_count(references: References) -> None:
     if not isinstance(references, np.ndarray | Sequence) or getattr(references, "ndim", 2) < 2:
         raise InputError("Pass the references as a list with one array per source.", "references")
     if isinstance(references, np.ndarray) and len(references) > references.shape[1] > 0:
@@ -59,13 +70,11 @@ def _reference_rates(rates: int | Sequence[int] | None, count: int, default: int
     return checked * (count // len(checked))
 
 
-def _reference(reference: ArrayLike, rate: int, recording: Recording, what: str) -> np.ndarray:
-    """One reference as mono at the recording's rate, no longer than the recording."""
-    array = columns(reference, what, "references")
-    channel = recording.used[0] if recording.used[0] < array.shape[1] else 0
-    needed = -(-len(recording.samples) * rate // recording.rate)
-    signal = Centred.of(array[:needed, channel, None], what, "references")
-    mono = signal.to_float32([0], 1)[:, 0]
-    if rate != recording.rate:
-        mono = soxr.resample(mono, rate, recording.rate)
-    return signal.unit * mono[: len(recording.samples)]
+def _reference(reference: ArrayLike | Stream, rate: int, recording: Recording, what: str) -> Sound:
+    """One reference as mono, at the recording's rate and length."""
+    sound, length = columns(reference, what, "references"), len(recording.samples)
+    channel = recording.used[0] if recording.used[0] < sound.shape[1] else 0
+    needed = min(-(-length * rate // recording.rate), len(sound))
+    signal = Centred.of(cropped(pick(sound, [channel]), needed), what, "references")
+    mono = resampled(signal.to_float32([0], 1), rate, recording.rate)
+    return mapped(lambda samples: signal.unit * samples[:, 0], cropped(mono, length))

@@ -1,6 +1,5 @@
-"""Arrays of any type and level, checked and read in chunks without their DC offset."""
+"""Audio of any type and level, checked and read in blocks without its DC offset."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +7,12 @@ from numpy.typing import ArrayLike
 
 from unweave import limits
 from unweave.errors import InputError
+from unweave.io.streams import Sound, Store, Stream, each_block, keep, mapped
 
-_CHUNK = 1 << 16  # samples converted to float64 at a time
 
-
-def numeric(audio: ArrayLike, what: str, setting: str) -> np.ndarray:
+def numeric(audio: ArrayLike | Stream, what: str, setting: str) -> Sound:
     try:
-        array = np.asarray(audio)
+        array = audio if isinstance(audio, Stream) else np.asarray(audio)
     except ValueError as error:
         raise InputError(
             f"{what} has rows of different lengths. Pass one array (samples, channels).", setting
@@ -34,15 +32,16 @@ def numeric(audio: ArrayLike, what: str, setting: str) -> np.ndarray:
     return array
 
 
-def columns(audio: ArrayLike, what: str, setting: str) -> np.ndarray:
+def columns(audio: ArrayLike | Stream, what: str, setting: str) -> Sound:
     """Mono or multichannel audio as (samples, channels)."""
     array = numeric(audio, what, setting)
-    array = array.reshape(len(array), -1)
+    if array.ndim == 1:
+        return mapped(lambda samples: samples[:, None], array)
     check_orientation(array, what, setting)
     return array
 
 
-def check_orientation(audio: np.ndarray, what: str, setting: str) -> None:
+def check_orientation(audio: Sound, what: str, setting: str) -> None:
     if len(audio) <= limits.MAX_CHANNELS < audio.shape[1]:
         raise InputError(
             f"{what} has shape {audio.shape}, which looks transposed. Audio is "
@@ -53,65 +52,68 @@ def check_orientation(audio: np.ndarray, what: str, setting: str) -> None:
 
 @dataclass(frozen=True)
 class Centred:
-    """Audio (samples, channels), seen in float64 chunks without its DC offset.
+    """Audio (samples, channels), seen in float64 blocks without its DC offset.
 
     Stretches of digital silence carry no offset, so they stay exactly zero.
     """
 
-    array: np.ndarray
-    unit: float  # chunks are in multiples of this, so that no level overflows
+    sound: Sound
+    unit: float  # blocks are in multiples of this, so that no level overflows
     offset: np.ndarray  # (channels, 1)
-    varies: np.ndarray  # (channels, 1), false for a constant channel
 
     @classmethod
-    def of(cls, array: np.ndarray, what: str, setting: str) -> "Centred":
-        unit = float(np.abs([float(array.min()), float(array.max())]).max())
+    def of(cls, sound: Sound, what: str, setting: str) -> "Centred":
+        def survey(samples: np.ndarray) -> list[np.ndarray]:
+            block = samples.T.astype(float, order="C")
+            with np.errstate(invalid="ignore"):
+                share = block @ np.full(len(samples), 1 / len(sound))  # a sum could overflow
+            counts = [np.count_nonzero(channel) for channel in _sounding(block)]
+            return [block.min(axis=1), block.max(axis=1), share, np.array(counts)]
+
+        lows, highs, shares, counts = np.array(list(each_block(survey, sound))).swapaxes(0, 1)
+        low, high = lows.min(axis=0), highs.max(axis=0)
+        unit = float(np.abs([low, high]).max()) or 1.0
         if not np.isfinite(unit):
             raise InputError(
                 f"{what} has NaN or infinite samples. Export it again, or replace them with zeros.",
                 setting,
             )
-        unit = unit or 1.0
-        total, count = np.zeros((2, array.shape[1]))
-        varies = np.zeros(array.shape[1], bool)
-        first = next(_chunks(array[:1], unit))
-        for chunk in _chunks(array, unit):
-            total += chunk.sum(axis=1)
-            count += _sounding(chunk).sum(axis=1)
-            varies |= (chunk != first).any(axis=1)
-        return cls(array, unit, (total / np.maximum(count, 1))[:, None], varies[:, None])
+        mean = shares.sum(axis=0) / unit * len(sound) / np.maximum(counts.sum(axis=0), 1)
+        return cls(sound, unit, np.where(low == high, low / unit, mean)[:, None])
 
-    def __iter__(self) -> Iterator[np.ndarray]:
-        for chunk in _chunks(self.array, self.unit):
-            yield (chunk - self.offset) * (_sounding(chunk) & self.varies)
+    def _centre(self, block: np.ndarray) -> np.ndarray:
+        """(channels, samples) in multiples of `unit`, changed in place."""
+        return np.subtract(block, self.offset, out=block, where=_sounding(block))
 
-    def to_float32(self, channels: list[int], gain: float) -> np.ndarray:
-        samples = np.empty((len(self.array), len(channels)), np.float32)
-        for start, chunk in zip(range(0, len(samples), _CHUNK), self, strict=True):
-            samples[start : start + _CHUNK] = gain * chunk[channels].T
-        return samples
+    def _scaled(self, samples: np.ndarray) -> np.ndarray:
+        return np.divide(samples.T, self.unit, dtype=float, order="C")
+
+    def to_float32(self, channels: list[int], gain: float) -> Store:
+        def convert(samples: np.ndarray) -> np.ndarray:
+            block = self._centre(self._scaled(samples))
+            result = np.empty((len(samples), len(channels)), np.float32)
+            for column, channel in zip(result.T, channels, strict=True):
+                np.multiply(block[channel], gain, out=column, casting="same_kind")
+            return result
+
+        return keep(mapped(convert, self.sound))
+
+    def statistics(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The channels' covariance, and each one's quantisation step and peak."""
+
+        def measure(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            block = self._scaled(samples)
+            changes = np.abs(np.diff(block))
+            changes[changes == 0] = 1
+            block = self._centre(block)
+            peaks = np.maximum(block.max(axis=1), -block.min(axis=1))
+            return block @ block.T, changes.min(axis=1, initial=1), peaks
+
+        products, steps, peaks = zip(*each_block(measure, self.sound), strict=True)
+        return np.sum(products, 0) / len(self.sound), np.min(steps, 0), np.max(peaks, 0)
 
 
-def _chunks(array: np.ndarray, unit: float) -> Iterator[np.ndarray]:
-    """Pieces (channels, samples) of an array (samples, channels), in multiples of `unit`."""
-    for start in range(0, len(array), _CHUNK):
-        yield array[start : start + _CHUNK].T.astype(float, order="C") / unit
-
-
-def _sounding(chunk: np.ndarray) -> np.ndarray:
+def _sounding(block: np.ndarray) -> np.ndarray:
     """False within digital silence, true elsewhere, even at an isolated zero."""
-    nonzero = np.pad(chunk != 0, ((0, 0), (1, 1)), mode="edge")
+    nonzero = np.pad(block != 0, ((0, 0), (1, 1)), mode="edge")
     return nonzero[:, 1:-1] | (nonzero[:, :-2] & nonzero[:, 2:])
-
-
-def statistics(signal: Centred) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The channels' covariance, and each one's quantisation step and peak."""
-    channels = signal.array.shape[1]
-    covariance, steps, peaks = np.zeros((channels, channels)), np.ones(channels), np.zeros(channels)
-    for chunk in signal:
-        covariance += chunk @ chunk.T
-        peaks = np.maximum(peaks, np.abs(chunk).max(axis=1))
-    for chunk in _chunks(signal.array, signal.unit):
-        changes = np.abs(np.diff(chunk))
-        steps = np.minimum(steps, np.where(changes > 0, changes, 1).min(axis=1, initial=1))
-    return covariance / len(signal.array), steps, peaks

@@ -3,11 +3,22 @@
 import numpy as np
 from scipy import fft, ndimage
 
-from ..audio import resample
+from ..io.streams import (
+    Sound,
+    Stream,
+    blank,
+    cropped,
+    derive,
+    energies,
+    even_spans,
+    mapped,
+    resampled,
+)
+from ..parallel import in_parallel
 from ..pipeline.stage import BeforeFit, Prepared
 
 _LOW_RATE = 3000  # Hz, at which hum is measured
-_HUM_SECONDS = 20  # for which its frequency is taken to hold
+_HUM_SECONDS = 28  # the most for which its frequency is taken to hold
 _HUM = 100  # a line's height over the spectrum around it
 _OVERTONE = 0.3  # an overtone's power over that of the pauses
 _SLOW = 10  # tenths of a second, within which hum is steady
@@ -21,26 +32,42 @@ class Clean(BeforeFit):
 
     kind = "clean"
     title = "Hum and clicks"
+    streams = True
 
-    def prepare(self, samples: np.ndarray, rate: int) -> Prepared:
+    def prepare(self, samples: Sound, rate: int) -> Prepared:
         notices = []
-        if (gains := _click_gains(samples, rate)) is not None:
-            samples = samples * gains[:, None]
+        if clickless := _without_clicks(samples, rate):
+            samples = clickless
             notices.append("Loud clicks are set aside in the noise track.")
-        low = resample(samples, rate, _LOW_RATE)
-        blocks = np.array_split(low, max(round(len(low) / _LOW_RATE / _HUM_SECONDS), 1))
-        if (hum := np.concatenate([_hum(block.T).T for block in blocks])).any():
-            hum = resample(np.pad(hum, ((0, 2), (0, 0))), _LOW_RATE, rate)[: len(samples)]
-            samples = samples - hum * (samples != 0)
+        if humless := _without_hum(samples, rate):
+            samples = humless
             notices.append("Mains hum is set aside in the noise track.")
         return Prepared(samples, notices=tuple(notices))
 
 
-def _click_gains(samples: np.ndarray, rate: int) -> np.ndarray | None:
-    """A gain per sample that holds clicks to the level of the usual peaks. None without any."""
+def _without_hum(samples: Sound, rate: int) -> Stream | None:
+    """None if there is none."""
+    low = resampled(samples, rate, _LOW_RATE)
+    hum = blank(low, (len(low) + 2, low.shape[1]), np.float32)
+
+    def measure(span: slice) -> bool:
+        if (found := _hum(low[span].T).T).any():
+            hum[span] = found
+        return bool(found.any())
+
+    if not any(list(in_parallel(measure, even_spans(len(low), _LOW_RATE * _HUM_SECONDS)))):
+        return None
+    return mapped(
+        lambda own, h: own - h * (own != 0),
+        samples,
+        cropped(resampled(hum, _LOW_RATE, rate), len(samples)),
+    )
+
+
+def _without_clicks(samples: Sound, rate: int) -> Stream | None:
+    """With clicks held to the level of the usual peaks. None without any."""
     size = round(_BLOCK_SECONDS * rate)
-    blocks = samples[: len(samples) // size * size].reshape(-1, size * samples.shape[1])
-    power = np.einsum("ts,ts->t", blocks, blocks)
+    power = energies(samples, size)
     if not power.any():
         return None
     usual = np.quantile(power[power > 0], 0.99)
@@ -52,7 +79,13 @@ def _click_gains(samples: np.ndarray, rate: int) -> np.ndarray | None:
             gains[ring] = np.sqrt(usual / np.maximum(power[ring], usual))
     if gains.min() == 1:
         return None
-    return np.pad(gains.repeat(size), (0, len(samples) % size), "edge")
+
+    def read(start: int, stop: int) -> np.ndarray:
+        return (
+            samples[start:stop] * gains.take(np.arange(start, stop) // size, mode="clip")[:, None]
+        )
+
+    return derive(samples, read)
 
 
 def _hum(signals: np.ndarray) -> np.ndarray:

@@ -1,13 +1,15 @@
 """The stage that puts separate recorders on one clock."""
 
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
 from scipy import fft
 
-from ..clocks import Clock, Clocks, find_clocks
+from ..clocks import Clock, Clocks, extents, find_clocks
 from ..errors import InputError
 from ..io.recording import Recording
+from ..io.streams import Sound, derive, energies, keep, peak
 from ..pipeline.stage import BeforeFit, Prepared
 from ..pipeline.stft import Stft
 
@@ -20,8 +22,9 @@ class Synchronise(BeforeFit):
     """Undo the offsets and clock drift between separate recorders. An array is left as it is."""
 
     kind = "synchronise"
+    streams = True
 
-    def prepare(self, samples: np.ndarray, rate: int) -> np.ndarray | Prepared:
+    def prepare(self, samples: Sound, rate: int) -> Sound | Prepared:
         clocks = find_clocks(samples, rate)
         clocks.check_related()
         if not clocks:
@@ -30,11 +33,9 @@ class Synchronise(BeforeFit):
         drifts = [[clock.drift] for clock in clocks.clocks]
         return prepared._replace(memory=np.hstack([drifts, _phases(prepared.samples, rate)]))
 
-    def again(
-        self, samples: np.ndarray, rate: int, memory: np.ndarray | None
-    ) -> np.ndarray | Prepared:
+    def again(self, samples: Sound, rate: int, memory: np.ndarray | None) -> Sound | Prepared:
         """The fit holds only at the very delays that it was made with, so match its phases."""
-        if memory is None or not samples.any():
+        if memory is None or not peak(samples):
             return samples
         drifts = self.checked(memory, "phases", samples.shape[1], 1 + _stft(rate).bins)[:, 0].real
         found = zip(find_clocks(samples, rate).clocks, drifts.clip(-1e-3, 1e-3), strict=True)
@@ -70,30 +71,32 @@ def _stft(rate: int) -> Stft:
     return Stft.at(rate, 192, 96)
 
 
-def _phases(samples: np.ndarray, rate: int) -> np.ndarray:
+def _phases(samples: Sound, rate: int) -> np.ndarray:
     """The mean phase of each channel against the first, (channels, bins), over up to a minute."""
-    seconds = np.array_split(samples, max(len(samples) // rate, 1))
-    heard = [second for second in seconds if second.any()] or seconds
-    spectra = _stft(rate).forward(np.concatenate(heard[:: -(-len(heard) // 60)]).T)
+    heard = np.flatnonzero(energies(samples, rate)).tolist() or [0]
+    seconds = [samples[n * rate : (n + 1) * rate] for n in heard[:: -(-len(heard) // 60)]]
+    spectra = _stft(rate).forward(np.concatenate(seconds).T)
     cross = spectra * spectra[0].conj()
     return (cross / (np.abs(cross) + 1e-20)).mean(axis=1)
 
 
-def _on_one_clock(samples: np.ndarray, clocks: Clocks) -> Prepared:
+def _on_one_clock(samples: Sound, clocks: Clocks) -> Prepared:
     """What not all recorders have cannot be separated, and is left as silence."""
-    moved, spans, rate = np.array(clocks.undo(samples)), clocks.spans(samples), clocks.rate
-    start, stop, reach = spans[:, 0].max(), spans[:, 1].min(), int(_BRIDGE_SECONDS * rate)
+    own, rate = extents(samples), clocks.rate
+    spans, reach = clocks.spans(own), int(_BRIDGE_SECONDS * rate)
+    start, stop = spans[:, 0].max(), spans[:, 1].min()
     first, last = max(start - reach, spans[0, 0]), min(stop + reach, spans[0, 1])
-    _bridge(moved[first : start + reach], start - first, rate)
-    _bridge(moved[max(stop - reach, 0) : last][::-1], last - stop, rate)
-    moved[:first] = moved[last:] = 0
+    moved = keep(_within(clocks.undo(samples), [(first, last)] * len(own)))
+    head, tail = slice(first, min(start + reach, last)), slice(max(stop - reach, first), last)
+    moved[head] = _bridge(moved[head], start - first, rate)
+    moved[tail] = _bridge(moved[tail][::-1], last - stop, rate)[::-1]
     notices = clocks.notices
     if (alone := (first - spans[:, 0].min() + spans[:, 1].max() - last) / rate) > _BRIDGE_SECONDS:
         notices += (f"{alone:.0f} s that not all recorders have are left in the noise track.",)
-    return Prepared(moved, partial(_on_own_clocks, clocks, Clocks.extents(samples)), notices)
+    return Prepared(moved, partial(_on_own_clocks, clocks, own), notices)
 
 
-def _bridge(samples: np.ndarray, missing: int, rate: int) -> None:
+def _bridge(samples: np.ndarray, missing: int, rate: int) -> np.ndarray:
     """Fill the start of the other channels from the first, as they follow it after that."""
     if 0 < missing < len(samples):
         stft = _stft(rate)
@@ -101,10 +104,20 @@ def _bridge(samples: np.ndarray, missing: int, rate: int) -> None:
         cross = (known * known[0].conj()).sum(axis=1, keepdims=True)
         filled = stft.inverse(cross[1:] / (cross[0].real + 1e-20) * first, len(samples))
         samples[:missing, 1:] = filled.T[:missing]
+    return samples
 
 
-def _on_own_clocks(clocks: Clocks, extents: np.ndarray, image: np.ndarray) -> np.ndarray:
-    image = clocks.redo(image)
-    for track, (start, stop) in zip(image.T, extents, strict=True):
-        track[:start] = track[stop:] = 0
-    return image
+def _on_own_clocks(clocks: Clocks, own: np.ndarray, image: Sound) -> Sound:
+    return _within(clocks.redo(image), own)
+
+
+def _within(audio: Sound, ends: Iterable[Sequence[int]]) -> Sound:
+    """Each channel with silence outside its start and stop."""
+
+    def read(start: int, stop: int) -> np.ndarray:
+        block = np.array(audio[start:stop])
+        for track, (first, last) in zip(block.T, ends, strict=True):
+            track[: max(first - start, 0)] = track[max(last - start, 0) :] = 0
+        return block
+
+    return derive(audio, read)

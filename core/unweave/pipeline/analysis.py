@@ -33,15 +33,14 @@ class Analysis:
         """The stages get no band that is empty, as upsampling and MP3 leave the top one."""
         excerpt, band = self.excerpt, self.plan.band
         moments = excerpt.origins(self.plan.stft.centres(excerpt.samples))
-        whole = self._whole_band(excerpt.cut(self.recording.samples.T), moments)
+        whole = self._whole_band(excerpt.cut(self.recording.samples).T, moments)
         energy = (np.abs(whole.spectra[..., :band]) ** 2).sum(axis=(0, 1), dtype=float)
         occupied = max(int((np.cumsum(energy[::-1]) > _EMPTY * energy.sum()).sum()), 16)
         bins = occupied if occupied < 0.9 * band else band
         return replace(whole.band(0, bins), scored=self.scored)
 
-    def part(self, start: int, stop: int) -> Problem:
-        """The problem of these samples, in all bins."""
-        signal = self.recording.samples[start:stop].T
+    def part(self, signal: np.ndarray, start: int) -> Problem:
+        """The problem of (channels, samples) from sample `start` of the recording, in all bins."""
         return self._whole_band(signal, start + self.plan.stft.centres(signal.shape[1]))
 
     def _whole_band(self, signal: np.ndarray, moments: np.ndarray) -> Problem:

@@ -1,9 +1,11 @@
 """Refusing a run that cannot work, before it starts."""
 
 from .. import limits
-from ..errors import InputError, check_whole_number
+from ..errors import InputError, apart, check_whole_number
 from ..io.recording import Recording
+from ..io.streams import folder_of
 from .plan import Plan
+from .recipe import Recipe
 
 
 def check_sources(count: object) -> int | None:
@@ -22,18 +24,21 @@ def check_plan(plan: Plan, recording: Recording) -> None:
         stage.check(plan.sources, plan.channels)
     _check_dimension(plan)
     _check_length(plan)
-    check_output(plan.sources, recording)
+    check_output(plan.sources, recording, plan.recipe)
     _check_memory(plan)
 
 
-def check_output(sources: int, recording: Recording) -> None:
+def check_output(sources: int, recording: Recording, recipe: Recipe) -> None:
+    """Refuse sources that would have to be in memory, and are too large for that."""
+    if folder_of(recording.samples) and not any(stage.needs_all_audio for stage in recipe.stages):
+        return
     length = len(recording.samples)
     values = sources * length * len(recording.restore)
     if values > limits.MAX_OUTPUT_VALUES:
         longest = int(length / recording.rate * limits.MAX_OUTPUT_VALUES / values)
         raise InputError(
-            f"{sources} sources of this recording would take {4e-9 * values:.1f} GB. Cut it into "
-            f"parts of {longest} s or less.",
+            f"{sources} sources of this recording would take {4e-9 * values:.1f} GB of memory. Cut "
+            f"it into parts of {longest} s or less, or use `unweave separate` with a preset.",
             "mixture",
         )
 
@@ -53,11 +58,12 @@ def _check_length(plan: Plan) -> None:
     needed = max(window, stft.size + stft.hop * (reach + plan.dimension))
     if plan.heard < needed:
         lags = reach and plan.heard >= window
+        has, needs = apart(plan.heard / plan.rate, needed / plan.rate, 2)
         raise InputError(
             f"The {'fitted excerpt' if plan.excerpt_seconds else 'recording'} is too short: it "
-            f"lasts {plan.heard / plan.rate:.2f} s, and a {plan.recipe.window_ms:g} ms "
+            f"lasts {has} s, and a {plan.recipe.window_ms:g} ms "
             f"window{f' with a lag of {reach} frames' if reach else ''} needs "
-            f"{needed / plan.rate:.2f} s. Use a longer one, or "
+            f"{needs} s. Use a longer one, or "
             f"{'shorter lags' if lags else 'a shorter window'}.",
             "lags" if lags else "window_ms",
         )
@@ -68,9 +74,10 @@ def _check_memory(plan: Plan) -> None:
     need = max(plan.bytes(plan.heard, plan.band), plan.bytes(part))
     need += 24 * plan.sources * plan.dimension**2 * plan.band
     if need > limits.MAX_FIT_BYTES:
+        needs, most = apart(need / 1e9, limits.MAX_FIT_BYTES / 1e9, 1)
         raise InputError(
-            f"This recipe would need about {need / 1e9:.1f} GB for this recording, and the limit "
-            f"is {limits.MAX_FIT_BYTES / 1e9:g} GB. Use a shorter recording, fewer channels, or a "
+            f"This recipe would need about {needs} GB for this recording, and the limit "
+            f"is {most} GB. Use a shorter recording, fewer channels, or a "
             "recipe that fits a short excerpt, as default and fast do.",
             "recipe",
         )

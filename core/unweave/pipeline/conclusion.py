@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
+from ..io.streams import Tracks
 from .legs import Separation
 from .model import Fit, Model
 from .problem import Problem
@@ -34,8 +33,8 @@ def conclude(separation: Separation, state: State, steps: tuple[Step, ...]) -> R
     if state.audio is not None:
         make_early = partial(_whole, early, separation.models(state), len(images))
     return Result(
-        images=images,
-        noise=rest_of(separation.mixture, images),
+        tracks=images,
+        rest=rest_of(separation.mixture, images),
         rate=separation.rate,
         recipe=plan.recipe,
         seed=seed,
@@ -51,7 +50,7 @@ def conclude(separation: Separation, state: State, steps: tuple[Step, ...]) -> R
     )
 
 
-def _whole(synthesis: Synthesis, models: Callable[[Problem], Model], talkers: int) -> np.ndarray:
+def _whole(synthesis: Synthesis, models: Callable[[Problem], Model], talkers: int) -> Tracks:
     *_, audio = synthesis.in_parts(models, talkers)
     assert audio is not None
     return audio

@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from ..io.streams import Sound, energies
+
 _PIECE_SECONDS = 2.0
 _SLOTS = 20  # per piece, in which loudness is measured; a piece fades in and out over half of one
 
@@ -12,6 +14,12 @@ _SLOTS = 20  # per piece, in which loudness is measured; a piece fades in and ou
 def is_long(duration: float, excerpt_seconds: float | None) -> bool:
     """Whether a recording is so much longer than a recipe's excerpt that cutting it pays."""
     return excerpt_seconds is not None and duration > 1.25 * excerpt_seconds
+
+
+def loudness_of(samples: Sound, slot: int) -> tuple[np.ndarray, np.ndarray]:
+    """Of each slot, in logarithms so that one bang makes no piece busy; and its energy."""
+    power = energies(samples, slot)
+    return np.log(power + 1e-3 * power.mean() + 1e-30), power
 
 
 @dataclass(frozen=True)
@@ -23,17 +31,13 @@ class Excerpt:
     length: int  # of the recording
 
     @classmethod
-    def choose(cls, samples: np.ndarray, rate: int, seconds: float | None) -> Self:
+    def choose(cls, samples: Sound, rate: int, seconds: float | None) -> Self:
         """The busiest piece of each equal part, or all of a recording that is hardly longer."""
         if seconds is None or not is_long(len(samples) / rate, seconds):
             return cls((0,), len(samples), len(samples))
         count = int(seconds / _PIECE_SECONDS)
         slot = int(seconds / count * rate) // _SLOTS
-        slots = samples[: len(samples) // slot * slot].reshape(-1, slot * samples.shape[1])
-        power = np.einsum("ts,ts->t", slots, slots)
-        loudness = np.log(
-            power + 1e-3 * power.mean() + 1e-30
-        )  # one bang does not make a piece busy
+        loudness, power = loudness_of(samples, slot)
         candidates = np.convolve(loudness, np.ones(_SLOTS), "valid")
         # A part ends after its share of the sound and not of the time: silence gets no pieces.
         sounding = np.cumsum(power > 1e-4 * power.mean())
@@ -60,16 +64,16 @@ class Excerpt:
         pieces, within = np.divmod(np.clip(positions, 0, self.samples - 1), self.piece)
         return np.array(self.starts)[pieces] + within
 
-    def cut(self, signals: np.ndarray) -> np.ndarray:
-        """(..., length) to the pieces, one after another."""
+    def cut(self, sound: Sound) -> np.ndarray:
+        """The pieces of (length, ...), one after another."""
         if self.whole:
-            return signals
+            return sound[:]
         edge = np.minimum(np.arange(self.piece), np.arange(self.piece)[::-1])
         fade = np.minimum(2 * _SLOTS * edge / self.piece, 1).astype(np.float32)
-        return np.concatenate([fade * signals[..., s : s + self.piece] for s in self.starts], -1)
+        return np.concatenate([(fade * sound[s : s + self.piece].T).T for s in self.starts])
 
     def spread(self, signals: np.ndarray) -> np.ndarray:
-        """The reverse of `cut`, with silence between the pieces."""
+        """The reverse of `cut` for (..., samples), with silence between the pieces."""
         if self.whole:
             return signals
         result = np.zeros((*signals.shape[:-1], self.length), signals.dtype)

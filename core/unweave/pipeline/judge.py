@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ..io.recording import Recording
+from ..io.streams import Stack, Tracks, pick
 from ..metrics import Scorer, Scores
 from .alignment import true_sources
 from .analysis import Analysis
@@ -17,7 +18,7 @@ Verdict = tuple[np.ndarray, np.ndarray]  # each source's SDR, and the index of i
 class Judge:
     """`references` are (R, samples), as `check_references` gives them."""
 
-    def __init__(self, references: np.ndarray, recording: Recording) -> None:
+    def __init__(self, references: Tracks, recording: Recording) -> None:
         self.references, self._recording = references, recording
         self._scorers: dict[Excerpt, Scorer] = {}
 
@@ -25,27 +26,33 @@ class Judge:
         """For what the stages hear, at microphone 1: (talkers, frames, bins)."""
         excerpt = analysis.excerpt
         if not excerpt.whole and excerpt not in self._scorers:
-            self._scorers[excerpt] = Scorer(excerpt.cut(self.references))
+            self._scorers[excerpt] = Scorer(self._cut(excerpt))
         scorer = self._scorer if excerpt.whole else self._scorers[excerpt]
         return scorer.sdr(analysis.plan.stft.inverse(spectra, excerpt.samples))
 
-    def of_audio(self, audio: np.ndarray) -> Verdict:
-        return self._scorer.sdr(audio[..., self._recording.used[0]])
+    def of_audio(self, audio: Tracks) -> Verdict:
+        return self._scorer.sdr(self._first(audio))
 
-    def scores(self, audio: np.ndarray) -> tuple[Scores, np.ndarray]:
+    def scores(self, audio: Tracks) -> tuple[Scores, np.ndarray]:
         """Every measure, and the unprocessed mixture's SDR against each source's reference."""
-        scores = self._scorer.scores(audio[..., self._recording.used[0]])
-        unprocessed = self._scorer.mixture_sdr(self._recording.samples[:, 0])
+        scores = self._scorer.scores(self._first(audio))
+        unprocessed = self._scorer.mixture_sdr(pick(self._recording.samples, 0))
         return scores, np.where(scores.match >= 0, unprocessed[scores.match], np.nan)
 
     def truth(self, model: Model, analysis: Analysis) -> np.ndarray | None:
         """Which reference each talker of each bin is closest to, if there is one for each."""
         if len(self.references) != model.talkers:
             return None
-        references = analysis.excerpt.cut(self.references)
+        references = self._cut(analysis.excerpt)
         peaks = np.abs(references).max(axis=1, keepdims=True)
         spectra = analysis.plan.stft.forward(references / np.where(peaks > 0, peaks, 1))
         return true_sources(model.preview(), spectra[..., : model.bins])
+
+    def _cut(self, excerpt: Excerpt) -> np.ndarray:
+        return np.array([excerpt.cut(reference) for reference in self.references])
+
+    def _first(self, audio: Tracks) -> Stack:
+        return Stack(pick(track, self._recording.used[0]) for track in audio)
 
     @cached_property
     def _scorer(self) -> Scorer:

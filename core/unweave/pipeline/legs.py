@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import limits
-from ..io.recording import Recording
+from ..io.recording import Recording, Undo
+from ..io.streams import Sound, Tracks
 from .analysis import Analysis
 from .checks import check_output
 from .judge import Judge, Verdict
@@ -35,7 +36,7 @@ class Separation:
     """A recipe on a recording. Given a `fit`, it leaves out the stages that would make one."""
 
     plan_for: Callable[[int | None], Plan]  # this many talkers; None if they are not yet counted
-    mixture: np.ndarray  # as it was given
+    mixture: Sound  # as it was given
     rate: int  # of the mixture
     recording: Recording
     seed: int
@@ -79,20 +80,26 @@ class Separation:
 
     def _prepare(self, stage: BeforeFit, index: int, state: State) -> Reports:
         old = state.recording
-        given = old.samples.view()
-        given.flags.writeable = False
+        given: Any = np.asarray(old.samples) if stage.needs_all_audio else old.samples
+        if isinstance(given, np.ndarray):
+            given = given.view()
+            given.flags.writeable = False
         if self.fit:
             made = stage.again(given, old.rate, self.memories[index])
         else:
             made = stage.prepare(given, old.rate)
         made = made if isinstance(made, Prepared) else Prepared(made)
-        if made.samples is not given:
-            stage.checked(made.samples, "samples", *given.shape)
+        if stage.needs_all_audio:
+            undo = made.undo and partial(_on_array, made.undo)
+            made = made._replace(
+                samples=stage.checked(made.samples, "samples", *given.shape), undo=undo
+            )
         seconds = self.analysis(state).plan.excerpt_seconds
         turns = made.conversation(old.talkers, seconds) if made.conversation else None
         notices = (*made.notices, *(turns.notices if turns else ()))
         new = old.prepared(made.samples, old.rate, made.undo, notices)
         new = replace(new, memories=(*old.memories, made.memory), turns=turns or old.turns)
+        new = replace(new, surveyed=old.surveyed or bool(made.conversation))
         yield Report(0, lambda: State(new))
 
     def _count(self, state: State) -> Reports:
@@ -130,7 +137,7 @@ class Separation:
     def _extend(self, state: State) -> Reports:
         """Carry the fit to the whole recording, in as many steps as the plan has parts."""
         source: Any = self.fit or state.model
-        check_output(source.talkers, state.recording)
+        check_output(source.talkers, state.recording, self.analysis(state).plan.recipe)
         synthesis = Synthesis(self.analysis(state), self.helpers.widen)
         for part, audio in enumerate(synthesis.in_parts(self.models(state), source.talkers), 1):
             if not synthesis.analysis.plan.parts:
@@ -139,20 +146,20 @@ class Separation:
 
     def _finish(self, stage: AfterFit, state: State) -> Reports:
         assert state.audio is not None
-        given = stage.finish(state.audio.copy(), self.rate)
+        given = stage.finish(np.array(state.audio), self.rate)
         audio = stage.checked(given, "images", None, *state.audio.shape[1:])
         yield self._report(0, state, audio.astype(state.audio.dtype, copy=False))
 
-    def _report(self, iteration: int, state: State, audio: np.ndarray | None) -> Report:
+    def _report(self, iteration: int, state: State, audio: Tracks | None) -> Report:
         verdict = self.judge.of_audio(audio) if self.judge and audio is not None else None
         return Report(iteration, lambda: replace(state, audio=audio), verdict)
 
     @cached_property
     def _digest(self) -> tuple[object, ...]:
         recording = self.recording
-        digest = hashlib.sha256(recording.samples.data)
+        digest = hashlib.sha256(recording.samples[:].data)
         if self.judge:
-            digest.update(self.judge.references.data)
+            digest.update(np.asarray(self.judge.references).data)
         channels = (recording.samples.shape, recording.restore.tobytes(), recording.notices)
         return digest.digest(), recording.rate, recording.scale, channels
 
@@ -163,3 +170,7 @@ class Separation:
         common = tuple(getattr(plan.recipe, name) for name in COMMON)
         choices = (self.recording.talkers, self.seed, plan.excerpt_seconds, counting)
         return self._digest, choices, common, stages
+
+
+def _on_array(undo: Undo, sound: Sound) -> np.ndarray:
+    return np.asarray(undo(np.array(sound)))

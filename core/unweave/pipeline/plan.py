@@ -17,7 +17,7 @@ class Plan:
     ) -> None:
         """If `fitted`, the fit comes from another recording."""
         self.recipe, self.sources, self.rate = recipe, sources, recording.rate
-        self.length, self.channels = recording.samples.shape
+        self.length, self.channels = len(recording.samples), len(recording.used)
         self.stft = Stft.at(self.rate, recipe.window_ms, recipe.hop_ms, recipe.window)
         self.bin_hz = self.rate / self.stft.size
         self.band = min(self.stft.bins, int((recipe.band_hz or 1e9) / self.bin_hz) + 1)
@@ -49,6 +49,10 @@ class Plan:
         if self.in_parts:
             return -(-self.length // self.part)
         return int(self.band < self.stft.bins or self.components < self.channels)
+
+    @property
+    def parts_at_once(self) -> int:
+        return max(_PART_BYTES // self.bytes(self.part + 2 * self.margin), 1)
 
     def bytes(self, samples: int, bins: int | None = None) -> int:
         """The memory that separating this much takes at its peak, which is the Wiener filter."""

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .. import __version__
 from ..confidence import DOUBTFUL, confidence
 from ..dry import dry_voices
+from ..io.streams import Sound, Stream, Tracks, keep, mapped, summed
 from ..metrics import Scores
 from .alignment import Alignment
 from .recipe import Recipe
@@ -65,10 +67,13 @@ class Details:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """Separated sources, and how they came about."""
+    """Separated sources, and how they came about.
 
-    images: np.ndarray = field(repr=False)  # (sources, samples, channels), at the input's scale
-    noise: np.ndarray = field(repr=False)  # (samples, channels): the mixture less all images
+    Its audio stays on disk if the mixture was there. `images` and the like are always arrays.
+    """
+
+    tracks: Tracks = field(repr=False)
+    rest: Sound = field(repr=False)
     rate: int
     recipe: Recipe
     seed: int
@@ -78,9 +83,20 @@ class Result:
     notices: tuple[str, ...]
     seconds: float
     has_parts: bool  # whether there are `early` and `late`
-    make_early: Callable[[], np.ndarray | None] = field(repr=False)
+    make_early: Callable[[], Tracks | None] = field(repr=False)
     make_details: Callable[[], Details] = field(repr=False)
     make_separator: Callable[[], "Separator | None"] = field(repr=False)
+    version: str | None = __version__  # of Unweave, which computed it
+
+    @property
+    def images(self) -> np.ndarray:
+        """(sources, samples, channels), at the input's scale."""
+        return np.asarray(self.tracks)
+
+    @property
+    def noise(self) -> np.ndarray:
+        """(samples, channels): the mixture less all images."""
+        return np.asarray(self.rest)
 
     @property
     def finished(self) -> bool:
@@ -99,9 +115,13 @@ class Result:
         return self.scores.sdr - self.mixture_sdr
 
     @cached_property
+    def early_tracks(self) -> Tracks | None:
+        return self.make_early() if self.has_parts else None
+
+    @property
     def early(self) -> np.ndarray | None:
         """The direct sound and first echoes in `images`; None unless the model has lags."""
-        return self.make_early() if self.has_parts else None
+        return None if self.early_tracks is None else np.asarray(self.early_tracks)
 
     @property
     def late(self) -> np.ndarray | None:
@@ -109,14 +129,18 @@ class Result:
         return None if self.early is None else self.images - self.early
 
     @cached_property
+    def dry_tracks(self) -> Tracks:
+        return dry_voices(self.tracks, self.rate)
+
+    @property
     def dry(self) -> np.ndarray:
         """The voices in mono, without late reverberation: (sources, samples)."""
-        return dry_voices(self.images, self.rate)
+        return np.asarray(self.dry_tracks)
 
     @cached_property
     def confidence(self) -> np.ndarray:
         """How cleanly each source seems to be separated, from 0 to 1, without references."""
-        return confidence(self.images, self.noise, self.rate)
+        return confidence(self.tracks, self.rest, self.rate)
 
     @property
     def doubtful(self) -> np.ndarray:
@@ -133,10 +157,12 @@ class Result:
 
     def __getstate__(self) -> dict[str, Any]:
         """Results cross process boundaries whole, so what is lazy is computed first."""
-        lazy = {"early": self.early, "details": self.details, "separator": self.separator}
-        return {**vars(self), **lazy, **{f"make_{name}": None for name in lazy}}
+        lazy = {name: getattr(self, name) for name in ("early_tracks", "details", "separator")}
+        makers = dict.fromkeys(("make_early", "make_details", "make_separator"))
+        return {**vars(self), **lazy, **makers}
 
 
-def rest_of(mixture: np.ndarray, images: np.ndarray) -> np.ndarray:
+def rest_of(mixture: Sound, images: Tracks) -> Sound:
     """What the images lack of the mixture, as precisely as either is given."""
-    return np.subtract(mixture, images.sum(axis=0))
+    rest = mapped(np.subtract, mixture, summed(images))
+    return rest if isinstance(mixture, Stream) else keep(rest)  # an array may be changed later

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..audio import resample
 from ..io.recording import Recording, check_more
 from ..io.references import check_references
+from ..io.streams import Sound, cropped, mapped, peak, resampled
 from .checks import check_output
 from .judge import Judge
 from .legs import Helpers, Separation
@@ -53,7 +53,7 @@ class Separator:
         from .run import Run  # whose results hold separators
 
         recording = check_more(audio, rate, self.used, self.restore)
-        check_output(self.fit.talkers, recording)
+        check_output(self.fit.talkers, recording, self.recipe)
         judge = None
         if references is not None:
             judge = Judge(check_references(references, recording, reference_rate), recording)
@@ -73,12 +73,13 @@ class Separator:
             return recording
         lost = f"The fit ends at {self.rate / 2:g} Hz, so the sound above that is in no source."
         spare = -(-recording.rate // self.rate) + 1  # so that rounding loses no sample
-        samples = resample(
-            np.pad(recording.samples, ((0, spare), (0, 0))), recording.rate, self.rate
-        )
+        padded = cropped(recording.samples, len(recording.samples) + spare)
+        samples = resampled(padded, recording.rate, self.rate)
         undo = partial(_resample_back, self.rate, recording.rate, len(recording.samples))
         return recording.prepared(samples, self.rate, undo, (lost,) * (recording.rate > self.rate))
 
 
-def _resample_back(rate: int, to_rate: int, length: int, image: np.ndarray) -> np.ndarray:
-    return resample(np.ascontiguousarray(image), rate, to_rate)[:length]
+def _resample_back(rate: int, to_rate: int, length: int, image: Sound) -> Sound:
+    unit = peak(image) or 1  # which float32 may not hold
+    scaled = resampled(mapped(lambda samples: samples / unit, image), rate, to_rate)
+    return mapped(lambda samples: unit * samples.astype(image.dtype), cropped(scaled, length))

@@ -11,6 +11,8 @@ from pydantic import model_serializer
 
 from .. import limits
 from ..errors import InputError
+from ..io.recording import Undo
+from ..io.streams import Sound
 from . import kinds
 from .alignment import Alignment
 from .fields import Settings
@@ -89,6 +91,11 @@ class Stage(Settings):
     def check(self, sources: int, channels: int) -> None:
         """Raise `InputError` if it cannot work on such a recording."""
 
+    @property
+    def needs_all_audio(self) -> bool:
+        """Whether it gets a whole recording as an array, however long that is."""
+        return self.role in ("before", "after") and not vars(type(self)).get("streams")
+
     def fault(self, deed: str) -> InputError:
         """The error for a stage that has broken its contract."""
         return InputError(f"The stage {self.title} {deed}", "stages")
@@ -143,8 +150,8 @@ class FitStage(Stage):
 class Prepared(NamedTuple):
     """What a stage before the fit may return in place of the bare samples."""
 
-    samples: np.ndarray
-    undo: Callable[[np.ndarray], np.ndarray] | None = None  # applied to each separated source
+    samples: Any  # an array, or a `Sound` from a stage that `streams`
+    undo: Undo | None = None  # applied to each separated source
     notices: tuple[str, ...] = ()
     memory: np.ndarray | None = None  # which the separator keeps, and hands to `again`
     conversation: Conversation | None = None
@@ -154,14 +161,13 @@ class BeforeFit(Stage):
     """A step on the recording, such as synchronising its channels."""
 
     role = "before"
+    streams: ClassVar[bool] = False  # whether it takes any `io.streams.Sound`, not only arrays
 
     @abstractmethod
-    def prepare(self, samples: np.ndarray, rate: int) -> np.ndarray | Prepared:
+    def prepare(self, samples: np.ndarray, rate: int) -> Sound | Prepared:
         """New samples of the same shape, (samples, usable channels). Those given are read-only."""
 
-    def again(
-        self, samples: np.ndarray, rate: int, memory: np.ndarray | None
-    ) -> np.ndarray | Prepared:
+    def again(self, samples: np.ndarray, rate: int, memory: np.ndarray | None) -> Sound | Prepared:
         """`prepare` for more audio of a scene that has been fitted."""
         return self.prepare(samples, rate)
 

@@ -4,9 +4,8 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ..io.recording import Recording
+from ..io.streams import Tracks
 from .alignment import Alignment
 from .judge import Verdict
 from .model import Model
@@ -20,7 +19,7 @@ class State:
     model: Model | None = None
     alignments: tuple[Alignment, ...] = ()
     verdict: Verdict | None = None  # on the model, given references
-    audio: np.ndarray | None = None  # the sources of the whole recording, once they are complete
+    audio: Tracks | None = None  # the sources of the whole recording, once they are complete
 
 
 class Report(NamedTuple):

@@ -1,10 +1,13 @@
 """From models to audio: (talkers, samples, channels), at the input's level and in its channels."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
+from ..io.streams import Tracks, blank_tracks
+from ..parallel import in_parallel
 from .analysis import Analysis
 from .model import Model, share_out
 from .problem import Problem
@@ -20,41 +23,40 @@ class Synthesis:
     widen: Widen
     early: bool = False  # makes only the early parts
 
-    def _blank(self, talkers: int) -> np.ndarray:
-        recording = self.analysis.recording
-        shape = (talkers, len(recording.samples), len(recording.restore))
-        return np.zeros(shape, np.float32 if 1e-30 < recording.scale < 1e30 else float)
-
     def in_parts(
         self, model_of: Callable[[Problem], Model], talkers: int
-    ) -> Iterator[np.ndarray | None]:
+    ) -> Iterator[Tracks | None]:
         """The whole recording. It yields None after each part, and the audio after the last."""
         plan, recording = self.analysis.plan, self.analysis.recording
-        audio, part = self._blank(talkers), plan.part
-        for start in range(0, plan.length, part):
-            first, stop = max(start - plan.margin, 0), start + part + plan.margin
-            if (heard := sounding(recording.samples[first:stop].T)).any():
-                problem = self.analysis.part(first, stop)
-                images = self._images(model_of(problem), problem)
-                for track, image in zip(audio, images, strict=False):
-                    waves = plan.stft.inverse(image, len(heard)) * heard  # silence stays silent
-                    recording.give_back(waves[:, start - first :][:, :part], track[start:][:part])
-            yield None if start + part < plan.length else recording.unprepared(audio)
+        shape = (talkers, plan.length, len(recording.restore))
+        audio = blank_tracks(recording.samples, shape, recording.dtype)
 
-    def of_excerpt(self, model: Model | None) -> np.ndarray:
+        def separate(start: int) -> int:
+            first, stop = max(start - plan.margin, 0), start + plan.part
+            signal = np.ascontiguousarray(recording.samples[first : stop + plan.margin].T)
+            if (heard := sounding(signal)).any():
+                problem = self.analysis.part(signal, first)
+                for track, image in zip(
+                    audio, self._images(model_of(problem), problem), strict=False
+                ):
+                    waves = plan.stft.inverse(image, len(heard)) * heard  # silence stays silent
+                    track[start:stop] = recording.give_back(waves[:, start - first : stop - first])
+            return stop
+
+        for stop in in_parallel(separate, range(0, plan.length, plan.part), plan.parts_at_once):
+            yield None if stop < plan.length else recording.unprepared(audio)
+
+    def of_excerpt(self, model: Model | None) -> Tracks:
         """Only what the stages have heard. Without a model, all sources have an equal share."""
         plan, recording = self.analysis.plan, self.analysis.recording
-        if model is None:
-            audio = self._blank(plan.sources)
-            for track in audio:
-                recording.give_back(recording.samples.T / plan.sources, track)
-        else:
-            audio, excerpt = self._blank(model.talkers), self.analysis.excerpt
-            images = model.early() if self.early else model.images()
-            for track, image in zip(audio, images, strict=False):
-                recording.give_back(
-                    excerpt.spread(plan.stft.inverse(image, excerpt.samples)), track
-                )
+        waves: Iterable[np.ndarray] = repeat(recording.samples[:].T / plan.sources)
+        if model:
+            excerpt, images = self.analysis.excerpt, model.early() if self.early else model.images()
+            waves = (excerpt.spread(plan.stft.inverse(each, excerpt.samples)) for each in images)
+        shape = (model.talkers if model else plan.sources, plan.length, len(recording.restore))
+        audio: np.ndarray = np.empty(shape, recording.dtype)
+        for track, wave in zip(audio, waves, strict=False):
+            track[:] = recording.give_back(wave)
         return recording.unprepared(audio)
 
     def _images(self, model: Model, problem: Problem) -> Iterator[np.ndarray]:

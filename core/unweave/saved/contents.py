@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
 from .. import limits
 from ..errors import InputError
 from ..io.recording import check_rate, check_size
+from ..io.streams import Sound, Stack, Tracks, peak
 from ..pipeline.alignment import Alignment
 from ..pipeline.result import Details, Result
 from ..pipeline.separator import Separator
@@ -83,6 +84,7 @@ class Manifest(_Record):
 
     application: str
     format: int
+    version: str | None = Field(default=None, max_length=100)  # of Unweave, which computed it
     name: str
     settings: dict[str, JsonValue] | None
     scene: SceneRecord
@@ -116,17 +118,18 @@ def _require(holds: object, part: str) -> None:
         raise InputError(f"The {part} and the rest of the run do not fit together.", "file")
 
 
-def _check_array(array: np.ndarray | None, kinds: str, part: str, *shape: int | None) -> None:
+def _check_array(array: Sound | Tracks | None, kinds: str, part: str, *shape: int | None) -> None:
     """A size of None stands for any size but zero."""
     if array is None:
         return
-    _require(array.dtype.kind in kinds and array.ndim == len(shape) and array.size, part)
+    _require(array.dtype.kind in kinds and array.ndim == len(shape) and all(array.shape), part)
     _require(all(n in (size, None) for size, n in zip(array.shape, shape, strict=True)), part)
 
 
-def _check_sound(array: np.ndarray | None, part: str, *shape: int | None) -> None:
+def _check_sound(array: Sound | Tracks | None, part: str, *shape: int | None) -> None:
     _check_array(array, "fiu", part, *shape)
-    if array is not None and not np.isfinite([array.min(), array.max()]).all():
+    sounds: Any = [] if array is None else array if isinstance(array, Stack) else [array]
+    if not np.isfinite([peak(sound) for sound in sounds]).all():
         raise InputError(f"There are NaN or infinite samples in the {part}.", "file")
 
 
@@ -148,13 +151,13 @@ def _check_scene(scene: Scene) -> None:
 
 
 def _check_audio(result: Result, scene: Scene) -> None:
-    _check_sound(result.images, "sources", None, *scene.mixture.shape)
-    _require(len(result.images) <= limits.MAX_SOURCES and result.rate == scene.rate, "sources")
-    _check_sound(result.early, "early parts", *result.images.shape)
+    _check_sound(result.tracks, "sources", None, *scene.mixture.shape)
+    _require(len(result.tracks) <= limits.MAX_SOURCES and result.rate == scene.rate, "sources")
+    _check_sound(result.early_tracks, "early parts", *result.tracks.shape)
 
 
 def _check_figures(result: Result, references: int) -> None:
-    sources = len(result.images)
+    sources = len(result.tracks)
     for step in result.steps:
         _check_array(step.sdr, "f", "curves", None)
         _require(step.stage_index <= len(result.recipe.stages), "curves")

@@ -12,8 +12,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from .. import limits
-from ..audio import Source
-from ..errors import InputError
+from ..errors import InputError, apart
+from ..io.decoding import Source
 from ..methods.helpers import HELPERS
 from ..metrics import Scores
 from ..pipeline.alignment import Alignment
@@ -87,8 +87,9 @@ def _manifest(archive: Archive) -> Manifest:
 
 def _check_size(size: int, limit: int) -> None:
     if size > limit:
+        needs, most = apart(size / 1e6, limit / 1e6)
         raise InputError(
-            f"The saved run unpacks to {size / 1e6:,.0f} MB, and the limit is {limit / 1e6:,.0f} "
+            f"The saved run unpacks to {needs} MB, and the limit is {most} "
             "MB. Unzip it to get at its audio, or save a shorter run.",
             "file",
         )
@@ -103,7 +104,7 @@ def _assemble(archive: Archive, manifest: Manifest) -> SavedRun:
         raise InputError(
             f"The saved run is damaged, or needs a newer version of Unweave. {error}", "file"
         ) from error
-    result = replace(result, noise=rest_of(scene.mixture, result.images))
+    result = replace(result, rest=rest_of(scene.mixture, result.images))
     return SavedRun(scene, result, manifest.name, manifest.settings)
 
 
@@ -122,8 +123,8 @@ def _result(archive: Archive, manifest: Manifest, recipe: Recipe) -> Result:
         raise InputError("It holds no sources.")
     details, separator = _details(archive, manifest), _separator(archive, manifest, recipe)
     return Result(
-        images=images,
-        noise=np.empty(0),  # until the images are known to fit the mixture
+        tracks=images,
+        rest=np.empty(0),  # until the images are known to fit the mixture
         rate=manifest.scene.rate,
         recipe=recipe,
         seed=manifest.seed,
@@ -136,6 +137,7 @@ def _result(archive: Archive, manifest: Manifest, recipe: Recipe) -> Result:
         make_early=lambda: early,
         make_details=lambda: details,
         make_separator=lambda: separator,
+        version=manifest.version,
     )
 
 

@@ -3,17 +3,20 @@
 import io
 import json
 import os
+import shutil
+import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import Any, BinaryIO
 
 import numpy as np
-import soundfile as sf
 
 from .. import limits
-from ..errors import InputError
+from ..errors import InputError, apart
+from ..io.encoding import DOUBLE, FLOAT, encode
 from ..io.files import replacing
+from ..io.streams import Sound, folder_of
 from ..io.tables import curves_csv
 from ..pipeline.missing import missing_notices
 from ..pipeline.result import Result
@@ -29,10 +32,10 @@ from .contents import (
     check_contents,
 )
 
-_SUBTYPES = {"float32": "FLOAT", "float64": "DOUBLE"}
+_FORMATS = {"float32": FLOAT, "float64": DOUBLE}
 _HEADER_BYTES = 1024  # more than the header of any array's file
 
-Member = tuple[str, np.ndarray]
+Member = tuple[str, Sound]
 
 
 def save(
@@ -62,9 +65,7 @@ def save(
         for member, text in texts.items():
             archive.writestr(_entry(member), text, zipfile.ZIP_DEFLATED)
         for member, array in arrays:
-            # Sound hardly compresses, and trying takes ten times as long as storing.
-            method = zipfile.ZIP_STORED if member.endswith(".wav") else zipfile.ZIP_DEFLATED
-            archive.writestr(_entry(member), _encode(member, array, scene.rate), method, 1)
+            _write(archive, member, array, scene.rate)
 
 
 def _entry(member: str) -> zipfile.ZipInfo:
@@ -81,6 +82,7 @@ def _manifest(run: SavedRun, arrays: list[Member]) -> str:
             {
                 "application": APPLICATION,
                 "format": FORMAT,
+                "version": result.version,
                 "name": name,
                 "settings": json.loads(json.dumps(settings, allow_nan=False)),
                 "scene": scene,
@@ -117,16 +119,16 @@ def _audio(scene: Scene, result: Result) -> Iterator[Member]:
     for stem, tracks in {
         "scene/source": scene.references,
         "scene/impulse_response": scene.impulse_responses,
-        "result/source": result.images,
-        "result/early": result.early,
+        "result/source": result.tracks,
+        "result/early": result.early_tracks,
     }.items():
         for number, track in enumerate(() if tracks is None else tracks, start=1):
             yield _track(f"{stem}_{number}", track)
 
 
-def _track(stem: str, track: np.ndarray) -> Member:
+def _track(stem: str, track: Sound) -> Member:
     """WAV wherever it keeps both the type and the shape."""
-    fits = track.dtype.name in _SUBTYPES and track.shape[1:] != (1,)
+    fits = track.dtype.name in _FORMATS and track.shape[1:] != (1,)
     return f"{stem}.{'wav' if fits else 'npy'}", track
 
 
@@ -152,18 +154,26 @@ def _check_size(texts: dict[str, bytes], arrays: list[Member]) -> None:
 def check_total(size: int) -> None:
     """Refuse to save this many bytes if `load` would refuse them."""
     if size > limits.MAX_SAVED_BYTES:
+        takes, most = apart(size / 1e9, limits.MAX_SAVED_BYTES / 1e9, 1)
         raise InputError(
-            f"This run takes {size / 1e9:.1f} GB, and the limit for a saved run is "
-            f"{limits.MAX_SAVED_BYTES / 1e9:g} GB. Keep its sources as WAV files, or use a "
+            f"This run takes {takes} GB, and the limit for a saved run is "
+            f"{most} GB. Keep its sources as WAV files, or use a "
             "shorter recording.",
             "file",
         )
 
 
-def _encode(member: str, array: np.ndarray, rate: int) -> memoryview:
-    buffer = io.BytesIO()
-    if member.endswith(".wav"):
-        sf.write(buffer, array, int(rate), _SUBTYPES[array.dtype.name], format="WAV")
-    else:
-        np.lib.format.write_array(buffer, array, version=(1, 0), allow_pickle=False)
-    return buffer.getbuffer()
+def _write(archive: zipfile.ZipFile, member: str, array: Sound, rate: int) -> None:
+    """Sound hardly compresses, and trying takes ten times as long as storing."""
+    if not member.endswith(".wav"):
+        buffer = io.BytesIO()
+        np.lib.format.write_array(buffer, np.asarray(array), version=(1, 0), allow_pickle=False)
+        archive.writestr(_entry(member), buffer.getbuffer(), zipfile.ZIP_DEFLATED, 1)
+        return
+    folder, entry = folder_of(array), _entry(member)
+    with tempfile.TemporaryFile(dir=folder) if folder else io.BytesIO() as wav:  # it must seek
+        encode(wav, array, rate, _FORMATS[array.dtype.name])
+        entry.file_size = wav.seek(0, io.SEEK_END)
+        wav.seek(0)
+        with archive.open(entry, "w") as packed:
+            shutil.copyfileobj(wav, packed, 1 << 20)

@@ -5,14 +5,10 @@ pieces of work from one counter. So any number of threads may separate at once, 
 is busy elsewhere holds nobody up.
 """
 
-import hashlib
-import inspect
 import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from pathlib import Path
 from typing import Annotated, Any, get_type_hints
 
 import numba
@@ -22,6 +18,8 @@ from numba import extending
 from numba.core import cgutils, event, types
 from numpy.typing import NDArray
 
+from ..parallel import cores
+from .disk import cache_for, fingerprint
 from .vectors import BLOCK, LANES
 
 Work = Annotated[NDArray[np.int64], types.int64[::1]]  # what the threads of one call share
@@ -36,7 +34,7 @@ Complex3 = Annotated[NDArray[np.complex64], types.complex64[:, :, ::1]]
 Complex4 = Annotated[NDArray[np.complex64], types.complex64[:, :, :, ::1]]
 
 CLAIMED, BUFFERS = range(2)  # in `Work`: the items taken so far, and the latest buffer's address
-CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+CORES = cores()
 
 _PLAIN = {int: types.int64, float: types.float64, bool: types.boolean}
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -60,31 +58,6 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.njit(**_ROUTINE_OPTIONS, forceinline=True)(function)
 
 
-def _fingerprint(function: Callable[..., None]) -> str:
-    """Numba's cache watches only a kernel's own file, so its name stands for all that it uses:
-    its folder, the folders of its routines, and the constants that they see.
-    """
-    routines = [each.py_func for each in function.__globals__.values() if hasattr(each, "py_func")]
-    functions: tuple[Any, ...] = (function, routine, *routines)
-    folders = sorted({Path(inspect.getfile(each)).parent for each in functions})
-    constants = {
-        (name, repr(value))
-        for each in (function, *routines)
-        for name, value in each.__globals__.items()
-        if name.isupper() and name != "CORES" and isinstance(value, int | float)
-    }
-    return _digest(*map(_sources, folders), repr(sorted(constants)).encode()).hex()[:8]
-
-
-@cache
-def _sources(folder: Path) -> bytes:
-    return _digest(*(file.read_bytes() for file in sorted(folder.glob("*.py"))))
-
-
-def _digest(*parts: bytes) -> bytes:
-    return hashlib.sha256(b"".join(parts)).digest()
-
-
 class Kernel:
     """Decorates `function(work, ...)`; callers leave out `work`.
 
@@ -95,8 +68,9 @@ class Kernel:
         hints = get_type_hints(function, include_extras=True)
         del hints["return"]
         self._signature = tuple(_PLAIN.get(hint) or hint.__metadata__[0] for hint in hints.values())
-        function.__qualname__ += "_" + _fingerprint(function)
-        self._function = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+        function.__qualname__ += "_" + fingerprint(function)
+        self._function = numba.njit(nogil=True, **_OPTIONS)(function)
+        self._function._cache = cache_for(function)
         self._lock = threading.Lock()
         self.__doc__ = function.__doc__
         _kernels.append(self)

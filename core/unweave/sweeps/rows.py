@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from .. import __version__
 from ..errors import InputError
 from ..io.files import check_file
 from ..io.tables import to_csv
@@ -36,6 +37,7 @@ class Row:
     key: str  # the cell's
     figures: dict[str, float | None] = field(default_factory=dict)
     error: str = ""
+    version: str | None = __version__  # of Unweave, which computed it
 
     def __getattr__(self, name: str) -> Any:
         if name not in figures():
@@ -118,15 +120,16 @@ def _last(values: Iterable[float | None]) -> float | None:
 
 
 def _header(names: Iterable[str]) -> list[str]:
-    return ["scene", *names, *figures(), "error", "cell"]
+    return ["scene", *names, *figures(), "error", "cell", "version"]
 
 
 def _fields(row: Row, names: list[str]) -> list[object]:
     values = (getattr(row, figure) for figure in figures())
-    return [row.scene, *(row.settings[name] for name in names), *values, row.error, row.key]
+    settings = (row.settings[name] for name in names)
+    return [row.scene, *settings, *values, row.error, row.key, row.version]
 
 
 def _parse(line: dict[str, str], cell: Cell) -> Row:
     """A file from before a measure was added lacks its column."""
     values = {name: float(line[name]) if line.get(name) else None for name in figures()}
-    return Row(*_identity(cell), values, line["error"])
+    return Row(*_identity(cell), values, line["error"], line.get("version") or None)

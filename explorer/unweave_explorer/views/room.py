@@ -20,7 +20,10 @@ from ..takes import File, Sound
 from .base import Tab, View, column
 from .pictures import styled
 
-AUDIO_FILES: dict[str, Any] = {"accept": ".wav,.flac,.aif,.aiff,.ogg,.mp3", "multiple": True}
+AUDIO_FILES: dict[str, Any] = {
+    "accept": "audio/*,video/*,.w64,.rf64,.caf,.opus,.mka,.mkv,.wv",
+    "multiple": True,
+}
 _STEPS = {  # of the number fields' arrows, in the order in which they are shown
     "rt60": 0.05,
     "microphones": 1,

@@ -51,7 +51,7 @@ class SceneControls(View):
             "mixture",
             receive=self._read_recording,
             text=", ".join(recording.names) if recording else "Choose or drop audio files",
-            tip="One multichannel file, or one file per microphone: WAV, FLAC, AIFF, OGG or MP3.",
+            tip="One multichannel file, or one file per microphone, in any audio or video format.",
             style="" if recording else "drop",
             **AUDIO_FILES,
         )

@@ -12,6 +12,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
+from ...io.streams import Sound, even_spans, pick
+from ...parallel import in_parallel
+
 _HOP_SECONDS = 0.064  # half a frame, so that bins are about 7.8 Hz apart
 _FRAMES = 8  # in a segment
 _BAND = slice(13, 153)  # 100 to 1200 Hz
@@ -41,12 +44,12 @@ class Seats:
         return _turns(_labels(self.match))
 
 
-def find_seats(samples: np.ndarray, rate: int) -> Seats | None:
+def find_seats(samples: Sound, rate: int) -> Seats | None:
     """The seats of (samples, channels), or None unless at least two of them take turns."""
     hop = fft.next_fast_len(round(_HOP_SECONDS * rate), real=True)
     if len(samples) < _SHORTEST * rate:
         return None
-    ripples, change = _describe(samples[:, :4], hop)
+    ripples, change = _describe(pick(samples, slice(4)), hop)
     if not ripples.any():
         return None
     centres = _settle(ripples, _seed(ripples))
@@ -69,10 +72,8 @@ def _typical(values: np.ndarray) -> float:
 
 
 def _spectra(block: np.ndarray, hop: int) -> np.ndarray:
-    """(segments, samples, channels) to (bins, segments, frames, channels)."""
-    signals = np.pad(
-        np.concatenate(block).T.astype(np.float32), ((0, 0), (hop // 2, hop - hop // 2))
-    )
+    """Whole segments (samples, channels) to (bins, segments, frames, channels)."""
+    signals = np.pad(block.T, ((0, 0), (hop // 2, hop - hop // 2)))
     frames = sliding_window_view(signals, 2 * hop, axis=-1)[:, ::hop]
     x = fft.rfft(frames * np.hanning(2 * hop).astype(np.float32))[..., _BAND].T
     return x.reshape(len(x), -1, _FRAMES, len(signals))
@@ -94,24 +95,26 @@ def _directions(x: np.ndarray) -> np.ndarray:
     return _unit(x) * (power > 4 * floor)
 
 
-def _describe(samples: np.ndarray, hop: int) -> tuple[np.ndarray, np.ndarray]:
+def _describe(samples: Sound, hop: int) -> tuple[np.ndarray, np.ndarray]:
     """Each segment's ripple (bins · channels²; of unit length, less in a pause) and `_change`."""
     segment, channels = _FRAMES * hop, samples.shape[1]
     count = len(samples) // segment
-    blocks = np.array_split(
-        samples[: count * segment].reshape(count, segment, channels), -(-count // _BLOCK)
-    )
+    blocks = even_spans(count, _BLOCK)
+
+    def spectra(block: slice) -> np.ndarray:
+        return _spectra(samples[block.start * segment : block.stop * segment], hop)
+
     some = blocks[:: -(-len(blocks) // 8)]
-    z = np.concatenate([_directions(_spectra(b, hop)) for b in some], axis=1)
+    z = np.concatenate([_directions(spectra(block)) for block in some], axis=1)
     z = z.reshape(len(z), -1, channels)
     # Whitening by a smooth covariance takes out the array, and leaves the ripples.
     power, axes = np.linalg.eigh(uniform_filter1d(z.mT @ z.conj(), _SMOOTH, axis=0))
     whiten = axes.conj() / np.sqrt(abs(power) + 1e-4 * power[:, -1:] + 1e-9)[:, None] @ axes.mT
 
-    rows, changes = [], []
-    for block in blocks:
-        x = _spectra(block, hop)
-        changes.append(_change(x))
+    ripples = np.empty((count, len(z) * channels**2), np.float32)
+
+    def describe(block: slice) -> np.ndarray:
+        x = spectra(block)
         z = _unit(_directions(x) @ whiten[:, None])
         outer = z.mT @ z.conj()
         outer = outer.real + outer.imag  # a Hermitian matrix as a real one of the same norm
@@ -119,9 +122,11 @@ def _describe(samples: np.ndarray, hop: int) -> tuple[np.ndarray, np.ndarray]:
         outer -= cells * np.eye(channels, dtype=np.float32) / channels
         near, weight = (uniform_filter1d(a, _SMOOTH, axis=0) for a in (outer, cells))
         outer -= (1 - _DIRECTION) * cells * near / (weight + 1e-3)
-        rows.append((outer / np.sqrt(cells + 2)).swapaxes(0, 1).reshape(len(block), -1))
-    ripples = np.concatenate(rows)
-    lengths = np.linalg.norm(ripples, axis=1)
+        ripples[block] = (outer / np.sqrt(cells + 2)).swapaxes(0, 1).reshape(x.shape[1], -1)
+        return _change(x)
+
+    changes = list(in_parallel(describe, blocks, most=4))
+    lengths = np.sqrt(np.einsum("sd,sd->s", ripples, ripples))
     ripples /= np.maximum(lengths, _typical(lengths) + 1e-20)[:, None]
     return ripples, np.concatenate(changes)
 
@@ -136,7 +141,8 @@ def _seed(ripples: np.ndarray) -> np.ndarray:
         members = (match > match[start : start + 4].mean() / 2).astype(np.float32)
         centres.append(members @ ripples)
         axis = _unit(members @ rest)
-        rest -= np.outer(rest @ axis, axis)
+        for block in even_spans(len(rest), _BLOCK):
+            rest[block] -= np.outer(rest[block] @ axis, axis)
     return np.array(centres)
 
 

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from ... import limits
+from ...io.streams import Sound
 from ...pipeline.excerpt import Excerpt
 from ...pipeline.stage import BeforeFit, Prepared
 from ...pipeline.turns import Turns
@@ -20,16 +21,17 @@ class Survey(BeforeFit):
     """Find who speaks when. If the talkers take turns, the fit starts from that, and hears all."""
 
     kind = "survey"
+    streams = True
 
-    def prepare(self, samples: np.ndarray, rate: int) -> Prepared:
+    def prepare(self, samples: Sound, rate: int) -> Prepared:
         return Prepared(samples, conversation=partial(find_turns, samples, rate))
 
-    def again(self, samples: np.ndarray, rate: int, memory: np.ndarray | None) -> np.ndarray:
+    def again(self, samples: Sound, rate: int, memory: np.ndarray | None) -> Sound:
         return samples
 
 
 def find_turns(
-    samples: np.ndarray, rate: int, talkers: int | None = None, seconds: float | None = None
+    samples: Sound, rate: int, talkers: int | None = None, seconds: float | None = None
 ) -> Turns | None:
     """None unless at least two seats take turns. The excerpt is about `seconds` long."""
     seats = find_seats(samples, rate)
@@ -45,7 +47,7 @@ def find_turns(
     every = range(len(seats))
     owners: tuple[int, ...] = ()
     if len(seats) >= (talkers or 0):  # or else someone never speaks alone
-        heard = (excerpt([seat], _VOICE_PIECES).cut(samples.T[:4]) for seat in every)
+        heard = (excerpt([seat], _VOICE_PIECES).cut(samples).T[:4] for seat in every)
         owners = link(
             seats.turns, [Voice.of(each, rate) for each in heard], talkers, limits.MAX_SOURCES
         )
