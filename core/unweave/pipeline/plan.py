@@ -6,7 +6,7 @@ from .recipe import Recipe
 from .stft import Stft
 
 _PART_SECONDS = 16  # the most of a long recording that is separated at a time
-_PART_BYTES = 1_200_000_000  # many channels at a high rate make for shorter parts
+_PART_BYTES = 800_000_000  # for all parts at once; many channels or a high rate shorten them
 
 
 class Plan:

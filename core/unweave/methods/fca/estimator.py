@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from . import powers
 from .covariances import EM, MU, TIED_MU, update_covariances
 from .lags import SHIFT, uses
 from .model import FcaModel
@@ -49,13 +50,13 @@ class Estimator:
     def refresh(self) -> None:
         self.model.evaluate(self.evaluation, self._fitted)
 
-    def update_powers(self) -> None:
+    def update_powers(self, long: bool = False) -> None:
         model, sums = self.model, (self.evaluation.numerators, self.evaluation.denominators)
         if self._sparsity:  # the less a source explains of a moment, the more it is held back
             taken = np.einsum("ntf,ntf->nt", model.powers, sums[1]) / (model.size * model.bins)
             sums[1][...] *= (1 + self._sparsity / (moving_mean(taken, 7, axis=1) + 1e-4))[..., None]
-        weights, multiplicative = model.pooling.weights(model.bins), self._rule != EM
-        update_powers(model.powers, *sums, self._steps, weights, multiplicative)
+        rule = powers.EM if self._rule == EM else powers.LONG_MU if long else powers.MU
+        update_powers(model.powers, *sums, self._steps, model.pooling.weights(model.bins), rule)
         voices = model.powers[: self._voices]
         if self._ceiling is not None:
             np.minimum(voices, self._ceiling, out=voices)

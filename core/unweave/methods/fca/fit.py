@@ -16,7 +16,7 @@ from .model import FcaModel, by_talker
 from .noise import moving_mean
 from .powers import FLOOR, Pooling
 
-_ITERATIONS, _GUIDED_ITERATIONS = 20, 12
+_STEPS = 9  # of the powers; all but the first and last are long
 _SPARSITY, _IN_NOISE = 0.1, 0.03
 
 
@@ -86,9 +86,10 @@ class FcaFit(Fit):
         parameters = (x, whitening, powers, padded(self.covariances))
         model = FcaModel(*parameters, *settings, self.noise, self.owners)
         estimator = Estimator(model, "mu", sparsity=_IN_NOISE if self.noise else _SPARSITY)
-        for _ in range(_GUIDED_ITERATIONS if self.owners and problem.turns else _ITERATIONS):
-            estimator.update_powers()
-            estimator.refresh()
+        for step in range(_STEPS):
+            if step:
+                estimator.refresh()
+            estimator.update_powers(long=0 < step < _STEPS - 1)
         return model
 
     def _first_powers(self, x: np.ndarray, problem: Problem) -> np.ndarray:

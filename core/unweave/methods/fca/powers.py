@@ -6,9 +6,10 @@ from functools import lru_cache
 import numpy as np
 
 from ...simd.memory import Buffer, allocate, padded, read, write, zero
-from ...simd.threads import Kernel, Real1, Real2, Real3, Work, claim, routine
+from ...simd.threads import Kernel, Real1, Real2, Real3, Work, claim, inlined
 from ...simd.vectors import LANES, REAL, Vector, maximum, sqrt
 
+EM, MU, LONG_MU = range(3)
 FLOOR = 1e-4
 _ROWS = 32  # claimed at a time
 
@@ -41,13 +42,15 @@ class Pooling:
         return padded(weights / weights.sum(axis=0))
 
 
-@routine
-def _pooled(row: Buffer, weights: Real2, first: int, margin: int) -> Vector:
+@inlined
+def _pooled(upper: Buffer, lower: Buffer, weights: Real2, first: int) -> tuple[Vector, Vector]:
     taps, bins = weights.shape
-    total = zero(REAL)
+    above, below = zero(REAL), zero(REAL)
     for tap in range(taps):
-        total += read(weights, tap * bins + first) * read(row, margin + first + tap - (taps >> 1))
-    return total
+        weight, at = read(weights, tap * bins + first), first + tap - (taps >> 1)
+        above += weight * read(upper, at)
+        below += weight * read(lower, at)
+    return above, below
 
 
 @Kernel
@@ -58,12 +61,13 @@ def update_powers(
     denominators: Real3,
     steps: Real1,
     weights: Real2,
-    multiplicative: bool,
+    rule: int,
 ) -> None:
-    """Eq. 27 if `multiplicative`, else eq. 22, with ⟨·⟩ the mean that `Pooling.weights` gives:
+    """Eq. 27 or eq. 22, with ⟨·⟩ the mean that `Pooling.weights` gives:
 
-        MU  s = √(⟨s² numerator⟩ / ⟨denominator⟩)
-        EM  s = ⟨s + s² (numerator − denominator) steps_t⟩
+        MU       s = √(⟨s² numerator⟩ / ⟨denominator⟩)
+        LONG_MU  the same step twice over, which halves the iterations while Ā stands still
+        EM       s = ⟨s + s² (numerator − denominator) steps_t⟩
 
     The two sums come from `evaluate`; `steps` is 1 / (D · terms in them), or 0 for a power that
     no window fits, which goes to the floor.
@@ -72,10 +76,8 @@ def update_powers(
     """
     sources, frames, bins = powers.shape
     spare = len(weights) // (2 * LANES) + 1  # vectors of zeros at each end of a row
-    upper, lower = (
-        allocate(work, bins // LANES + 2 * spare, REAL),
-        allocate(work, bins // LANES + 2 * spare, REAL),
-    )
+    upper = allocate(work, bins // LANES + 2 * spare, REAL) + spare
+    lower = allocate(work, bins // LANES + 2 * spare, REAL) + spare
     while True:
         first = claim(work, _ROWS)
         if first >= sources * frames:
@@ -85,18 +87,17 @@ def update_powers(
             for block in range(bins // LANES):
                 at = row * bins + block * LANES
                 s, up, down = read(powers, at), read(numerators, at), read(denominators, at)
-                upper[spare + block] = (
-                    s * s * up if multiplicative else s + s * s * (up - down) * step
-                )
-                lower[spare + block] = down
+                upper[block] = s * s * up if rule != EM else s + s * s * (up - down) * step
+                lower[block] = down
             for f in range(0, bins, LANES):
-                s = _pooled(upper, weights, f, spare * LANES) if step else zero(REAL)
-                if multiplicative:
-                    s = sqrt(s / maximum(_pooled(lower, weights, f, spare * LANES), 1e-12))
-                write(powers, row * bins + f, maximum(s, FLOOR))
+                s, down = _pooled(upper, lower, weights, f)
+                if rule != EM:
+                    s /= maximum(down, 1e-12)
+                    s = sqrt(s) if rule == MU else s / maximum(read(powers, row * bins + f), FLOOR)
+                write(powers, row * bins + f, maximum(s if step else zero(REAL), FLOOR))
 
 
 def average(powers: np.ndarray, pooling: Pooling, bins: int) -> None:
     """s = ⟨s⟩ in place: an EM step whose two statistics cancel."""
     steps = np.ones(powers.shape[1], np.float32)
-    update_powers(powers, powers, powers, steps, pooling.weights(bins), False)
+    update_powers(powers, powers, powers, steps, pooling.weights(bins), EM)
