@@ -26,8 +26,9 @@ def check_command_line() -> None:
     for name, samples in zip(names, (scene.mixture, *scene.references), strict=True):
         audio.write_wav(name, samples, scene.rate)
     options = ["--sources", "2", "--out", "out", "--save", "run.unweave", "--quiet", "--reference"]
-    subprocess.run([SCRIPTS / "unweave", "separate", names[0], *options, *names[1:]], check=True)
-    assert audio.read("out/source_2.wav")[0].shape == scene.mixture.shape
+    command = [SCRIPTS / "unweave", "separate", names[0], "--format", "flac24"]
+    subprocess.run([*command, *options, *names[1:]], check=True)
+    assert audio.read("out/source_2.flac")[0].shape == scene.mixture.shape
     assert unweave.load("run.unweave").result.sdr_improvement.mean() > 5
 
 

@@ -1,9 +1,10 @@
 """Time, peak memory and SDR of `default` on 48 kHz stereo with three talkers, by duration.
 
-    python benchmarks/long_recordings.py SPEECH_FOLDER [--seconds 6 60 600]
+    python benchmarks/long_recordings.py SPEECH_FOLDER [--seconds 6 60 600 3600]
 
 Each "talker" is a chain of the folder's FLAC files, from one place in the room. Time and memory
-are those of the whole `unweave separate` process, files included.
+are those of the whole `unweave separate` process, files included. Beyond ten minutes the scene
+repeats, and its last turn is scored.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import soundfile as sf
 
 import unweave
 from common import print_header, print_row
@@ -23,17 +25,20 @@ from unweave import audio
 from unweave.metrics import Scorer
 from unweave.scenes import Room, simulate
 
-RATE = 48000
+RATE, LONGEST = 48000, 600
 
 
-def write_scene(folder, speech, seconds):
+def write_scene(folder, speech, total):
+    seconds = min(total, LONGEST)
     room = Room.around(3, 2, rt60=0.3, rate=RATE, seconds=seconds, snr_db=40)
     rng, clips = np.random.default_rng(0), {}
     for n, talker in enumerate(room.talkers):
         files = [audio.read(file) for file in rng.choice(speech[n::3], int(seconds) // 10 + 1)]
         clips[talker.voice] = np.concatenate([samples for samples, _ in files]), files[0][1]
     scene = simulate(room, clips)
-    audio.write_wav(folder / "mixture.wav", scene.mixture, RATE)
+    with sf.SoundFile(folder / "mixture.wav", "w", RATE, 2, "PCM_24", format="RF64") as file:
+        for _ in range(round(total / seconds)):
+            file.write(scene.mixture / abs(scene.mixture).max())
     np.save(folder / "references.npy", scene.references[..., 0])
 
 
@@ -49,8 +54,9 @@ def separate(folder):
 
 
 def score(folder):
-    estimates = [audio.read(file)[0][:, 0] for file in sorted(folder.glob("out/source_*.wav"))]
-    return Scorer(np.load(folder / "references.npy")).sdr(np.array(estimates))[0].mean()
+    references, files = np.load(folder / "references.npy"), folder.glob("out/source_*.wav")
+    estimates = [sf.read(file, start=-references.shape[1])[0][:, 0] for file in files]
+    return Scorer(references).sdr(np.array(estimates))[0].mean()
 
 
 def apart(function, *arguments):
@@ -62,15 +68,15 @@ def apart(function, *arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("speech", type=Path)
-    parser.add_argument("--seconds", type=float, nargs="+", default=[6, 60, 600])
+    parser.add_argument("--seconds", type=float, nargs="+", default=[6, 60, 600, 3600])
     args = parser.parse_args()
     unweave.compile_kernels()
-    print_header("Duration (s)", "Time (s)", "Time / duration", "Peak memory (GB)", "SDR (dB)")
+    print_header("Duration (s)", "Time (s)", "Duration / time", "Peak memory (GB)", "SDR (dB)")
     for seconds in args.seconds:
         with tempfile.TemporaryDirectory() as name:
             apart(write_scene, Path(name), sorted(args.speech.glob("*.flac")), seconds)
             took, memory = separate(Path(name))
-            figures = (took, took / seconds, memory, apart(score, Path(name)))
+            figures = (took, seconds / took, memory, apart(score, Path(name)))
         print_row(f"{seconds:g}", *(f"{figure:.2f}" for figure in figures))
 
 

@@ -1,6 +1,6 @@
 """Speed, as ratios measured in one run. Give it the machine to itself.
 
-    python benchmarks/speed.py SCENES [kernel] [peers] [counting] [scoring] [start]
+    python benchmarks/speed.py SCENES [kernel] [avx2] [peers] [counting] [scoring] [start]
 
 SCENES holds the sets under-rt450 and square-n2 to square-n5; the first scene of each is used.
 """
@@ -48,8 +48,8 @@ def flops(model, update):
     """Floating-point operations in an iteration's two passes, leaving out the eigenproblems."""
     size, sources = model.size, len(model.powers)
     entries = sources * int((model.layout.views[:, SIZE] ** 2).sum())  # real numbers in all Ā^(k)
-    solve = 2 * entries + 4 * size**3 + 11 * size**2  # build X̄; invert it; y and Q
-    sums = 4 * entries + (2 if update == "em" else 4) * entries
+    solve = 2 * sources * size**2 + 4 * size**3 + 11 * size**2  # build X̄; invert it; y and Q
+    sums = 4 * sources * size**2 + (2 if update == "em" else 4) * entries
     return (2 * solve + sums) * model.frames * model.bins
 
 
@@ -74,6 +74,14 @@ def kernel(scenes):
             print_row(
                 size, update.upper(), f"{1e3 * took:.1f}", f"{inverse / took:.1f}", f"{share:.0%}"
             )
+
+
+def avx2(scenes):
+    """The same on the vector instructions that most laptops have."""
+    target = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2"}
+    subprocess.run(
+        [sys.executable, __file__, scenes, "kernel"], env=os.environ | target, check=True
+    )
 
 
 def manifold_seconds(scene):
@@ -149,7 +157,7 @@ def start(scenes):
 
 
 def main():
-    parts = {part.__name__: part for part in (kernel, peers, counting, scoring, start)}
+    parts = {part.__name__: part for part in (kernel, avx2, peers, counting, scoring, start)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("scenes", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))

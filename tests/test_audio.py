@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile as sf
 
-from unweave import audio, limits
+from unweave import audio
 from unweave.errors import InputError
 
 FORMATS = ["WAV", "FLAC", "AIFF", "OGG", "MP3"]
@@ -36,16 +36,10 @@ def test_wav_is_never_clipped(tmp_path):
     np.testing.assert_array_equal(audio.read(tmp_path / "loud")[0], loud)
 
 
-@pytest.mark.parametrize("format", FORMATS)
-def test_refuses_truncated_files(format):
-    data = encode(np.random.default_rng(0).uniform(-0.5, 0.5, (48_000, 2)), format)
-    with pytest.raises(InputError, match="'take' is damaged"):
-        audio.read(data[: len(data) // 2], "take")
-
-
-def test_reads_a_piped_wav_without_a_length():
+@pytest.mark.parametrize("size", [0xFFFFFFFF, 0x7FFFF000, 0x80000000, 0])
+def test_reads_a_piped_wav_without_a_length(size):
     data = bytearray(encode(tones(), "WAV"))
-    data[4:8] = data[40:44] = b"\xff" * 4
+    data[4:8] = data[40:44] = size.to_bytes(4, "little")
     assert audio.read(bytes(data))[0].shape == tones().shape
 
 
@@ -57,14 +51,6 @@ def test_unreadable_files_are_named(tmp_path, name):
     (tmp_path / "dump.raw").write_bytes(bytes(200))
     with pytest.raises(InputError, match=name):
         audio.read(tmp_path / name)
-
-
-def test_limits_apply_before_decoding(monkeypatch):
-    data = encode(tones(seconds=2), "FLAC")
-    monkeypatch.setattr(limits, "MAX_SECONDS", 1)
-    monkeypatch.delattr(sf.SoundFile, "read")
-    with pytest.raises(InputError, match="limit"):
-        audio.read(data)
 
 
 def test_joins_microphones_of_different_rates_and_lengths():

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -162,3 +163,32 @@ def test_lists_and_prints_recipes(capsys):
     assert unweave.Recipe.from_json(capsys.readouterr().out) == unweave.preset("em-mu", lags=(1, 3))
     assert command("recipe", "recipe.json", "--settings") == 0
     assert "stage3.mu" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("name", "subtype"),
+    [("wav16", "PCM_16"), ("wav24", "PCM_24"), ("flac16", "PCM_16"), ("flac24", "PCM_24")],
+)
+@pytest.mark.parametrize("level", [0.5, 4])
+def test_integer_formats_share_one_gain_where_they_would_clip(capsys, name, subtype, level):
+    mixture = small_scene().mixture * (level / abs(small_scene().mixture).max())
+    sf.write("scene/mixture.wav", mixture, 8000, "FLOAT")
+    assert command(*SEPARATE, "--out", "out") == 0
+    assert command(*SEPARATE, "--out", "out", "--format", name, "--overwrite") == 0
+    files = sorted(Path("out").iterdir())
+    assert [(f.suffix[1:], sf.info(f).subtype) for f in files] == [(name[:-2], subtype)] * 3
+    tracks = np.array([sf.read(file)[0] for file in files])
+    gain = tracks.sum(axis=0).std() / mixture.std()
+    np.testing.assert_allclose(tracks.sum(axis=0), gain * mixture, atol=2e-4)
+    assert abs(tracks).max() > 0.99 if level > 1 else gain == pytest.approx(1, abs=1e-4)
+    assert ("quieter" in capsys.readouterr().err) == (level > 1)
+
+
+def test_too_many_channels_for_flac_and_too_little_room_are_refused_at_once(capsys, monkeypatch):
+    monkeypatch.delattr(report, "follow")
+    sf.write("many.wav", np.random.default_rng(0).uniform(-1, 1, (16000, 9)), 8000)
+    assert command("separate", "many.wav", "--out", "out", "--format", "flac16") == 1
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1000))
+    assert command(*SEPARATE, "--out", "out") == 1
+    first, second = capsys.readouterr().err.splitlines()
+    assert "wav24" in first and "another disk" in second and not Path("out").exists()

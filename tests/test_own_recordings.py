@@ -203,6 +203,11 @@ def test_unusable_files_are_refused(here, capsys):
     sf.write("phone.wav", scene().mixture, 4000)
     Path("cut.wav").write_bytes(Path("phone.wav").read_bytes()[:5000])
     Path("memo.m4a").write_bytes(b"\0\0\0\x20ftypM4A " + bytes(200))
-    causes = {"phone.wav": "resample", "cut.wav": "damaged", "memo.m4a": "M4A", "no.wav": "opened"}
+    causes = {
+        "phone.wav": "resample",
+        "cut.wav": "damaged",
+        "memo.m4a": "damaged",
+        "no.wav": "opened",
+    }
     for name, cause in causes.items():
         assert_refused(here, capsys, name, cause)

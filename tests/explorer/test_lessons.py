@@ -8,7 +8,7 @@ import pytest
 from nbclient import NotebookClient
 
 from unweave import InputError
-from unweave_explorer import lessons, worker
+from unweave_explorer import lessons, server, worker
 from unweave_explorer.takes import Uploads, prepare
 
 DEMOS = Path(__file__).parents[2] / "demos"
@@ -101,3 +101,18 @@ def test_the_notebook_goes_from_arrays_to_the_explorer(tmp_path):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("<audio" in output.get("data", {}).get("text/html", "") for output in outputs)
     assert any("application/vnd.holoviews_exec.v0+json" in o.get("data", {}) for o in outputs)
+
+
+def test_a_bad_or_hidden_file_costs_no_other_lesson(tmp_path, caplog):
+    (tmp_path / "._a.toml").write_bytes(b"\0\5\26\7Mac OS X")
+    (tmp_path / "a.toml").write_text('title = "Good"\nquestion = "Why?"')
+    (tmp_path / "b.toml").write_text("title = ")
+    assert [lesson.title for lesson in lessons.in_folder(tmp_path)] == ["Good"]
+    assert "b.toml" in caplog.text and "._a" not in caplog.text
+
+
+@pytest.mark.parametrize("option", [["--port", "99999"], ["--memory", "nan"]])
+def test_an_impossible_option_is_explained(option, capsys):
+    with pytest.raises(SystemExit):
+        server.main(option)
+    assert f"{option[0]}: give a" in capsys.readouterr().err
