@@ -161,5 +161,6 @@ def test_a_pipe_is_read_even_if_its_index_comes_last():
 @pytest.mark.parametrize(("piped", "told"), [(False, "lasts 3 s"), (True, "lasts over 1.4 s")])
 def test_the_limit_holds_whether_or_not_a_length_is_stated(monkeypatch, piped, told):
     monkeypatch.setattr(limits, "MAX_SECONDS", 1)
+    data = muxed("flac", "flac")
     with pytest.raises(InputError, match=told):
-        audio.read(muxed("flac", "flac", piped=piped))
+        audio.read(data[:22] + bytes(4) + data[26:] if piped else data)

@@ -19,6 +19,7 @@ _DELAY = 4  # frames that are left alone: the direct sound and early reflections
 _CHANNELS = 4  # the most that predict
 _WEIGHTS = 40  # the most per bin, channels × taps
 _FRAMES_PER_WEIGHT = 10  # with fewer, the prediction would remove speech too
+_ENOUGH = 500  # frames to fit; neighbours overlap, so a long part gives only every few
 _ITERATIONS = 3
 _FLOOR = 1e-3  # of a bin's mean power; quieter frames hold mostly noise and other talkers
 _ACTIVE = 1e-2  # of the power of the loud frames
@@ -67,6 +68,7 @@ def _dereverberate(spectra: np.ndarray) -> np.ndarray:
     level = power.sum(axis=0)
     speaking = level > _ACTIVE * np.average(level, weights=level + _TINY)
     fitted = np.flatnonzero(ndimage.maximum_filter1d(speaking, 31, origin=15))  # and the decay
+    fitted = fitted[:: max(round(len(fitted) / _ENOUGH), 1)]
     taps = min(_WEIGHTS, len(fitted) // _FRAMES_PER_WEIGHT) // channels
     if not taps:
         return spectra[:, 0]

@@ -140,9 +140,15 @@ class Scorer:
             factor, kept = _factorise(toeplitz(self._correlation[r, r]))
             whitener[kept, : len(kept)] = lapack.dtrtri(factor, lower=True)[0].T
 
-    def sdr(self, estimates: ArrayLike | Stack) -> tuple[np.ndarray, np.ndarray]:
-        """Return each estimate's SDR in dB and its reference's index."""
-        target, match = self._pair(self._correlate(self._mono(estimates)))
+    def sdr(
+        self, estimates: ArrayLike | Stack, quick: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return each estimate's SDR in dB and its reference's index.
+
+        If `quick`, it works in single precision, which suits audio of an ordinary level.
+        """
+        precision = np.float32 if quick else float
+        target, match = self._pair(self._correlate(self._mono(estimates), precision))
         return _decibels(target, 1 - target), match
 
     def scores(self, estimates: ArrayLike | Stack) -> Scores:
@@ -176,7 +182,7 @@ class Scorer:
         chunk = self._gains * _chunk_with_history(self._references, start)[self._audible]
         return chunk[:, TAPS:], _reference_spectra(chunk)
 
-    def _correlate(self, estimates: Tracks) -> np.ndarray:
+    def _correlate(self, estimates: Tracks, precision: type = float) -> np.ndarray:
         """Correlate the delayed references with unit-energy estimates: (R, N, TAPS)."""
         if estimates.ndim != 2 or estimates.shape[1] != self._length:
             raise InputError(
@@ -187,10 +193,13 @@ class Scorer:
 
         def with_references(start: int) -> np.ndarray:
             spectra = self._spectra[start] if self._spectra else self._spectra_at(start)[1]
-            return spectra @ _block_spectra(_rows(estimates, start, start + _CHUNK))
+            chunk = _rows(estimates, start, start + _CHUNK)
+            energies[start // _CHUNK] = np.einsum("nt,nt->n", chunk, chunk)
+            return spectra @ _block_spectra(chunk, precision)
 
-        norms = np.sqrt(_energy(estimates))
+        energies = np.zeros((len(self._starts), len(estimates)))
         correlation = _lags(in_parallel(with_references, self._starts))
+        norms = np.sqrt(energies.sum(axis=0))
         return correlation / np.where(norms > 0, norms, 1)[:, None]
 
     def _shares(self, correlation: np.ndarray) -> np.ndarray:
@@ -244,10 +253,10 @@ def _reference_spectra(chunk: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(fft.rfft(frames).conj().transpose(2, 0, 1))
 
 
-def _block_spectra(chunk: np.ndarray) -> np.ndarray:
+def _block_spectra(chunk: np.ndarray, precision: type = float) -> np.ndarray:
     """Spectra of each block with zeros in place of its history: (bins, blocks, N)."""
     starts = range(0, chunk.shape[1], _HOP)
-    frames = np.zeros((len(starts), len(chunk), _FRAME))
+    frames: np.ndarray = np.zeros((len(starts), len(chunk), _FRAME), precision)
     for frame, start in zip(frames, starts, strict=True):
         block = chunk[:, start : start + _HOP]
         frame[:, TAPS : TAPS + block.shape[1]] = block
@@ -256,7 +265,8 @@ def _block_spectra(chunk: np.ndarray) -> np.ndarray:
 
 def _lags(crosses: Iterator[np.ndarray]) -> np.ndarray:
     """Turn the chunks' cross-spectra (bins, R, N) into correlations (R, N, TAPS)."""
-    return fft.irfft(reduce(np.add, crosses).transpose(1, 2, 0))[..., :TAPS]
+    total = reduce(np.add, (cross.astype(complex, copy=False) for cross in crosses))
+    return fft.irfft(total.transpose(1, 2, 0))[..., :TAPS]
 
 
 def _joint_gram(correlation: np.ndarray) -> np.ndarray:

@@ -44,13 +44,15 @@ def run(
     references: np.ndarray | Sequence[ArrayLike] | None = None,
     reference_rate: int | Sequence[int] | None = None,
     cache: StageCache | None = None,
+    sdr_curves: bool = True,
 ) -> Run:
     """Check the input and return the `Run`, which yields a `Step` per iteration.
 
     `mixture` is (samples, channels). Without `n_sources`, the talkers are counted. `recipe` is a
     preset's name, a JSON file, a `Recipe` or a `Method`, and `lags` replaces its own. `references`,
     one per source, are scored against but never steer the run; `reference_rate` is their rate if
-    it is not the mixture's. Raises `InputError`.
+    it is not the mixture's. Without `sdr_curves`, only each stage's last step is scored. Raises
+    `InputError`.
 
     >>> steps = run(scene.mixture, scene.rate, n_sources=3, references=scene.references)
     >>> for step in steps:
@@ -62,7 +64,7 @@ def run(
     with blas.single_threaded():
         recording = check_recording(mixture, rate)
     heard = None if references is None else check_references(references, recording, reference_rate)
-    return start(np.asarray(mixture), recording, sources, method, seed, heard, cache)
+    return start(np.asarray(mixture), recording, sources, method, seed, heard, sdr_curves, cache)
 
 
 def start(
@@ -72,6 +74,7 @@ def start(
     method: Method,
     seed: int,
     references: Tracks | None,
+    sdr_curves: bool,
     cache: StageCache | None = None,
 ) -> Run:
     """`run` for input that has passed its checks. It may be on disk."""
@@ -85,7 +88,7 @@ def start(
 
     if plan_for(sources).recipe.stages[0].role != "before":
         check_one_clock(recording)
-    judge = None if references is None else Judge(references, recording)
+    judge = None if references is None else Judge(references, recording, sdr_curves)
     return Run(
         Separation(plan_for, mixture, recording.rate, recording, seed, judge, HELPERS), cache
     )

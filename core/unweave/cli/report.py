@@ -33,14 +33,15 @@ def follow(run: Run, quiet: bool) -> Result:
     """Finish a run, with a progress bar that shows the stage and its figures, and its notices."""
     layout = "{desc:<14} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
     with tqdm(total=run.total, bar_format=layout, disable=quiet) as bar:
-        told = 0
+        told, sdr = 0, None
         for step in run:
             for notice in run.notices[told:]:
                 bar.write(notice, sys.stderr)
                 told += 1
             bar.total = step.total
             bar.set_description_str(step.stage, refresh=False)
-            bar.set_postfix_str(_figures(step), refresh=False)
+            sdr = sdr if step.sdr is None else show(step.sdr)
+            bar.set_postfix_str(_figures(step, sdr), refresh=False)
             bar.update()
     return run.result()
 
@@ -91,10 +92,10 @@ def _name(references: Sequence[Path], index: int) -> str:
     return str(references[index]).encode(errors="replace").decode() if index >= 0 else "n/a"
 
 
-def _figures(step: Step) -> str:
+def _figures(step: Step, sdr: str | None) -> str:
     figures = (
         ("log-likelihood {:.3f}", step.log_likelihood),
         ("J {:.3f}", step.j),
-        ("SDR {} dB", None if step.sdr is None else show(step.sdr)),
+        ("SDR {} dB", sdr),
     )
     return ", ".join(text.format(value) for text, value in figures if value is not None)

@@ -80,7 +80,8 @@ def _start(options: Namespace, given: Input) -> unweave.Run:
 
     method = unweave.Method.of(options.recipe, **settings_of(options))
     sources, seed = check_sources(options.sources), check_seed(options.seed)
-    return start(given.mixture, given.recording, sources, method, seed, given.heard)
+    curves = bool(options.curves or options.save)
+    return start(given.mixture, given.recording, sources, method, seed, given.heard, curves)
 
 
 def _check_extras(options: Namespace, mixture: Sound, form: Format, recipe: Recipe) -> None:

@@ -1,12 +1,13 @@
 """Scoring a run. Only this module sees the references, so that nothing else can use them."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from ..io.recording import Recording
 from ..io.streams import Stack, Tracks, pick
 from ..metrics import Scorer, Scores
+from ..parallel import in_parallel
 from .alignment import true_sources
 from .analysis import Analysis
 from .excerpt import Excerpt
@@ -14,12 +15,17 @@ from .model import Model
 
 Verdict = tuple[np.ndarray, np.ndarray]  # each source's SDR, and the index of its reference
 
+_THREADED = 100_000  # samples from which threads save more than they cost
+
 
 class Judge:
-    """`references` are (R, samples), as `check_references` gives them."""
+    """`references` are (R, samples), as `check_references` gives them.
 
-    def __init__(self, references: Tracks, recording: Recording) -> None:
-        self.references, self._recording = references, recording
+    Without `curves`, it scores only the last step of each stage.
+    """
+
+    def __init__(self, references: Tracks, recording: Recording, curves: bool = True) -> None:
+        self.references, self._recording, self.curves = references, recording, curves
         self._scorers: dict[Excerpt, Scorer] = {}
 
     def of_preview(self, spectra: np.ndarray, analysis: Analysis) -> Verdict:
@@ -28,7 +34,11 @@ class Judge:
         if not excerpt.whole and excerpt not in self._scorers:
             self._scorers[excerpt] = Scorer(self._cut(excerpt))
         scorer = self._scorer if excerpt.whole else self._scorers[excerpt]
-        return scorer.sdr(analysis.plan.stft.inverse(spectra, excerpt.samples))
+        invert = partial(analysis.plan.stft.inverse, samples=excerpt.samples)
+        long = excerpt.samples > _THREADED
+        return scorer.sdr(
+            Stack(in_parallel(invert, list(spectra))) if long else invert(spectra), quick=True
+        )
 
     def of_audio(self, audio: Tracks) -> Verdict:
         return self._scorer.sdr(self._first(audio))

@@ -69,7 +69,7 @@ class Separation:
         recording = state.recording
         if not self._analysis or self._analysis.recording is not recording:
             plan = self.plan_for(recording.talkers)
-            self._analysis = Analysis(plan, recording, self.seed, bool(self.judge))
+            self._analysis = Analysis(plan, recording, self.seed, self._curves)
         return self._analysis
 
     def models(self, state: State) -> Callable[[Problem], Model]:
@@ -124,11 +124,13 @@ class Separation:
         for count, progress in enumerate(stage.run(problem, state.model) if problem else (), 1):
             if count > limits.MAX_ITERATIONS + 1:
                 raise stage.fault(f"takes over {limits.MAX_ITERATIONS} iterations. Make it stop.")
-            if self.judge and progress.alignment and state.model and count == 1:
+            if self.judge and self._curves and progress.alignment and state.model and count == 1:
                 truth = self.judge.truth(state.model, analysis)
-            if self.judge and progress.changed:
-                preview = progress.preview or progress.model().preview
+            if self.judge and (progress.changed if self._curves else count == stage.steps):
+                preview = (self._curves and progress.preview) or progress.model().preview
                 verdict = self.judge.of_preview(preview(), analysis)
+            elif not self._curves:
+                verdict = None
             figures = (progress.log_likelihood, progress.j, progress.detail)
             yield Report(progress.iteration, partial(after, progress, verdict), verdict, *figures)
         if not (count or state.model):
@@ -154,6 +156,10 @@ class Separation:
         verdict = self.judge.of_audio(audio) if self.judge and audio is not None else None
         return Report(iteration, lambda: replace(state, audio=audio), verdict)
 
+    @property
+    def _curves(self) -> bool:
+        return bool(self.judge and self.judge.curves)
+
     @cached_property
     def _digest(self) -> tuple[object, ...]:
         recording = self.recording
@@ -168,7 +174,7 @@ class Separation:
         plan = self.analysis(state).plan
         stages = tuple((type(stage), repr(dict(stage))) for stage in plan.recipe.stages[:count])
         common = tuple(getattr(plan.recipe, name) for name in COMMON)
-        choices = (self.recording.talkers, self.seed, plan.excerpt_seconds, counting)
+        choices = (self.recording.talkers, self.seed, plan.excerpt_seconds, counting, self._curves)
         return self._digest, choices, common, stages
 
 

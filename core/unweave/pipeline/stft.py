@@ -1,5 +1,6 @@
 """The short-time Fourier transform, with frequency last as the kernels want it."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -11,6 +12,7 @@ from scipy import fft, ndimage
 from ..simd.vectors import TILE
 
 Window = Literal["hann", "sine"]
+_CACHED = 200_000  # samples that are transformed back at a time
 _SILENT_RUN = 33  # samples; a few zeros in a row are just a quiet signal
 
 
@@ -78,11 +80,13 @@ class Stft:
 
     def inverse(self, spectra: np.ndarray, samples: int) -> np.ndarray:
         """(..., frames, bins) to float32 (..., samples). Missing upper bins count as zero."""
-        windows = fft.irfft(spectra, self.size)
-        windows *= self._synthesis
-        *others, frames, _ = windows.shape
+        *others, frames, _ = spectra.shape
         hops = np.zeros((*others, frames + self.size // self.hop + 1, self.hop), np.float32)
-        for shift, start in enumerate(range(0, self.size, self.hop)):
-            part = windows[..., start : start + self.hop]
-            hops[..., shift : shift + frames, : part.shape[-1]] += part
+        step = 16 * max(_CACHED // (16 * self.size * math.prod(others)), 1)
+        for first in range(0, frames, step):
+            windows = fft.irfft(spectra[..., first : first + step, :], self.size)
+            windows *= self._synthesis
+            for shift, start in enumerate(range(0, self.size, self.hop), first):
+                part = windows[..., start : start + self.hop]
+                hops[..., shift : shift + part.shape[-2], : part.shape[-1]] += part
         return hops.reshape(*others, -1)[..., self.lead : self.lead + samples]

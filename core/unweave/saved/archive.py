@@ -10,6 +10,7 @@ import numpy as np
 import soundfile as sf
 
 from .. import limits
+from ..parallel import in_parallel
 
 _DTYPES = {"FLOAT": "float32", "DOUBLE": "float64"}
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # the others unpack without a bound
@@ -66,11 +67,14 @@ class Archive:
         if any(self._members[self._name(other)].file_size < first.nbytes for other in stems):
             raise ValueError(f"the files {stem} differ in size")
         stacked = np.empty((len(stems), *first.shape), first.dtype)
-        for index, other in enumerate(stems):
-            array = self.array(other) if index else first
+
+        def read(index: int) -> None:
+            array = self.array(stems[index]) if index else first
             if (array.shape, array.dtype) != (first.shape, first.dtype):
                 raise ValueError(f"the files {stem} differ in shape")
             stacked[index] = array
+
+        list(in_parallel(read, range(len(stems)), most=3))
         return stacked
 
     def _name(self, stem: str) -> str:

@@ -67,7 +67,9 @@ def follow_cell(cell: Cell, cache: StageCache | None = None) -> Iterator[Step | 
         scene, recipe, seed = cell.prepare()
         compile_kernels()
         options: dict[str, Any] = {"seed": seed, "references": scene.references, "cache": cache}
-        separation = run(scene.mixture, scene.rate, cell.n_sources, recipe, **options)
+        separation = run(
+            scene.mixture, scene.rate, cell.n_sources, recipe, sdr_curves=False, **options
+        )
         yield from separation
         yield Row.of(cell, separation.result())
     except Exception as error:
