@@ -38,7 +38,7 @@ def multiply_add(work: Work, result: Real1, repeats: int) -> None:
     """Nothing but independent multiply-adds in registers, on every core."""
     start, factor = allocate(work, 2, COMPLEX_TILE), read(result, 0)
     start[0] += factor
-    a, b = start[0], start[1]
+    a, b = start[0], real(start[1])  # twelve sums, which fit the registers of AVX2 too
     for _ in range(repeats):
         a, b = a * factor + 0.5, b * factor + 0.25
     write(result, LANES, sum_frames(real(a * b)))
@@ -59,7 +59,7 @@ def kernel(scenes):
     inverse = seconds(np.linalg.inv, batch, repeats=5)
     repeats = 20_000_000
     took = seconds(multiply_add, rng.random(2 * LANES, np.float32), repeats, repeats=3)
-    peak = CORES * repeats * 2 * (2 * TILE * 2 * LANES) / took
+    peak = CORES * repeats * 2 * (3 * TILE * LANES) / took
     print(f"\nnp.linalg.inv: {1e3 * inverse:.0f} ms. Peak: {peak / 1e9:.0f} GFLOP/s.")
     scene, recipe = load_scene(scenes / "under-rt450/0"), unweave.preset("em-mu")
     recording = check_recording(scene.mixture, scene.rate)

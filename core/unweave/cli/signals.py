@@ -35,7 +35,7 @@ def _handling(handler: Callable[[int, FrameType | None], None] | int) -> Iterato
 
 
 def _exit(number: int, _: FrameType | None) -> None:
-    remove_unfinished()
     with suppress(OSError):  # the terminal has gone
         os.write(2, b"\nunweave: Interrupted.\n")
+    remove_unfinished()
     os._exit(128 + number)

@@ -1,6 +1,7 @@
 """Writing audio of any length."""
 
-from typing import Any, BinaryIO, NamedTuple
+from collections.abc import Callable
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import soundfile as sf
@@ -44,7 +45,7 @@ class _Watched:
     """A file that keeps its first error, which would be lost in libsndfile's callbacks."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self.tell = file, file.tell
+        self._file = file
         self.error: BaseException | None = None
 
     def write(self, data: bytes) -> int:
@@ -54,11 +55,15 @@ class _Watched:
     def seek(self, *place: int) -> None:
         self._try(self._file.seek, *place)
 
-    def _try(self, method: Any, *arguments: Any) -> None:
+    def tell(self) -> int:
+        return self._try(self._file.tell)
+
+    def _try(self, method: Callable[..., int], *arguments: object) -> int:
         try:
-            method(*arguments)
+            return method(*arguments)
         except BaseException as error:
             self.error = self.error or error
+            return 0
 
 
 def encode(file: BinaryIO, sound: Sound, rate: int, form: Format = FLOAT, gain: float = 1) -> None:

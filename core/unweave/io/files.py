@@ -51,6 +51,7 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
 
 def remove_unfinished() -> None:
     """Clean up after every `replacing` in progress, for a process that is about to exit."""
+    _remove(_unfinished)
     for descriptor in list(_open):  # Windows removes no open file
         with suppress(OSError):
             os.close(descriptor)
