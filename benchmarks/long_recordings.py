@@ -3,8 +3,8 @@
     python benchmarks/long_recordings.py SPEECH_FOLDER [--seconds 6 60 600 3600]
 
 Each "talker" is a chain of the folder's FLAC files, from one place in the room. Time and memory
-are those of the whole `unweave separate` process, files included. Beyond ten minutes the scene
-repeats, and its last turn is scored.
+are those of the whole `unweave separate` process, files included. SDR is that of the last ten
+minutes.
 """
 
 import argparse
@@ -32,13 +32,13 @@ def write_scene(folder, speech, total):
     seconds = min(total, LONGEST)
     room = Room.around(3, 2, rt60=0.3, rate=RATE, seconds=seconds, snr_db=40)
     rng, clips = np.random.default_rng(0), {}
-    for n, talker in enumerate(room.talkers):
-        files = [audio.read(file) for file in rng.choice(speech[n::3], int(seconds) // 10 + 1)]
-        clips[talker.voice] = np.concatenate([samples for samples, _ in files]), files[0][1]
-    scene = simulate(room, clips)
-    with sf.SoundFile(folder / "mixture.wav", "w", RATE, 2, "PCM_24", format="RF64") as file:
-        for _ in range(round(total / seconds)):
-            file.write(scene.mixture / abs(scene.mixture).max())
+    with sf.SoundFile(folder / "mixture.wav", "w", RATE, 2, "FLOAT", format="RF64") as mixture:
+        for part in range(round(total / seconds)):
+            for n, talker in enumerate(room.talkers):
+                files = [audio.read(f) for f in rng.choice(speech[n::3], int(seconds) // 10 + 1)]
+                clips[talker.voice] = np.concatenate([samples for samples, _ in files]), files[0][1]
+            scene = simulate(room.change(seed=part), clips)
+            mixture.write(scene.mixture)
     np.save(folder / "references.npy", scene.references[..., 0])
 
 

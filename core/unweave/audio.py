@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import numpy as np
 import soxr
@@ -14,7 +14,9 @@ from unweave.errors import InputError
 from unweave.io.decoding import Source, decoding
 from unweave.io.encoding import encode
 from unweave.io.recording import check_size
-from unweave.io.streams import Sound, Spool, cropped, keep, mapped, resampled
+from unweave.io.streams import Sound, Spool, Stream, cropped, derive, keep, mapped, piece, resampled
+
+AnySound = TypeVar("AnySound", np.ndarray, Stream)
 
 _LENGTH_TOLERANCE = 1.0  # seconds by which the files of one recorder may differ
 
@@ -56,6 +58,14 @@ def write_wav(file: str | os.PathLike[str] | BinaryIO, samples: np.ndarray, rate
     """Write a 32-bit float WAV file. A failure, such as a full disk, raises `OSError`."""
     write = Path(file).write_bytes if isinstance(file, str | os.PathLike) else file.write
     write(encode_wav(samples, rate))
+
+
+def crop(samples: AnySound, rate: int, start: float, end: float) -> AnySound:
+    """The part between two times in seconds. Beyond the samples' end it is silent."""
+    first, last = round(start * rate), round(end * rate)
+    if isinstance(samples, np.ndarray):
+        return piece(samples, first, last)
+    return derive(samples, lambda a, b: piece(samples, first + a, first + b), last - first)
 
 
 def resample(samples: np.ndarray, from_rate: float, to_rate: float) -> np.ndarray:

@@ -34,7 +34,6 @@ MAX_PATHS = 200_000_000  # reflections × talkers × microphones, which bound th
 # The explorer
 MAX_UPLOAD_BYTES = 500_000_000  # of the files sent together
 MAX_UPLOAD_VALUES = 250_000_000  # their samples × channels: 1 GB as float32
-MAX_TRACK_VALUES = 750_000_000  # sources × samples × channels of a run
 
 # Saved runs and sweeps
 MAX_SAVED_BYTES = 4_000_000_000  # of a saved run, unpacked

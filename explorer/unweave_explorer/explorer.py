@@ -1,4 +1,4 @@
-"""The whole page, for a server or a notebook."""
+"""The explorer as Python sees it, in a notebook or on a server."""
 
 import time
 from collections.abc import Sequence
@@ -7,28 +7,18 @@ from typing import Any
 import numpy as np
 import panel as pn
 from numpy.typing import ArrayLike
-from panel.io.callbacks import PeriodicCallback
 
 from unweave import Method, Recipe, Result
 from unweave.io.recording import check_recording
 
 from . import lessons as lesson_files
-from . import palette
 from .lessons import Lesson
-from .session import Session
-from .setups import Setup
-from .takes import Sound, Uploads
-from .views.bar import Bar
-from .views.base import column
-from .views.curves import Curves
-from .views.lesson import LessonCard
-from .views.method import MethodControls
-from .views.player import Listening
-from .views.scene import SceneControls
-from .views.tabs import Tabs
-
-_TICK_MS = 94  # just over ten redraws a second: the browser shares the cores with the kernels
-_BORDER = f"1px solid {palette.LINE}"
+from .page import TICK_MS, Page
+from .state.setups import Setup
+from .state.takes import Draft
+from .state.uploads import Sound, Uploads
+from .state.workspace import Workspace
+from .views.layout import Layout
 
 
 class Explorer(pn.viewable.Viewer):
@@ -64,97 +54,37 @@ class Explorer(pn.viewable.Viewer):
             setup = setup.with_recipe(recipe, channels)
         else:
             setup = setup.replace(method=Method.of(recipe))
-        self.session = Session(setup=setup.change(**settings), uploads=uploads)
-        self._ticker = PeriodicCallback(
-            callback=self._tick, period=_TICK_MS, background=True, log=False
-        )
-        self._page = self._lay_out(lesson_files.bundled() if lessons is None else lessons, height)
-        self.session.param.watch(self._wake, ["woken", "trace", "overlaid"])
-        self.session.load_scene()
+        self.page = Page(Workspace(Draft(setup.change(**settings), uploads)), height)
+        self.layout = Layout(self.page, lesson_files.bundled() if lessons is None else lessons)
+        self.page.refresh()
 
     @property
     def result(self) -> Result | None:
         """The run that is shown."""
-        return self.session.shown and self.session.shown.result
+        shown = self.page.work.shown
+        return shown.result if shown else None
 
     @property
     def results(self) -> dict[str, Result]:
         """The finished runs, by their titles."""
-        return {record.title: record.result for record in self.session.records}
+        records = self.page.work.history.records
+        return {record.title: record.outcome for record in records if record.outcome.finished}
 
     def run(self) -> None:
         """Press Run. This returns at once, and the run goes on in the background."""
-        self.session.run()
+        self.page.act("run", self.page.work.run)
 
     def wait(self) -> None:
         """Block until the scene is ready, and any run or sweep has ended or paused."""
-        while self._tick():
-            time.sleep(_TICK_MS / 1000)
+        while self.page.tick():
+            time.sleep(TICK_MS / 4000)
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
         self.wait()  # a notebook misses what changes before the output has appeared
         return super()._repr_mimebundle_(include, exclude)
 
     def __panel__(self) -> pn.Column:
-        return self._page
-
-    def _lay_out(self, lessons: Sequence[Lesson], height: str) -> pn.Column:
-        session = self.session
-        tabs = Tabs(session)
-        scrolling = {
-            "overflow": "hidden auto",
-            "scrollbar_width": "thin",
-            "height": f"calc({height} - 52px)",
-        }
-        sidebar = column(
-            SceneControls(session).form,
-            MethodControls(session).form,
-            flex="0 0 304px",
-            gap="16px",
-            padding="14px 16px",
-            background="white",
-            border_right=_BORDER,
-            **scrolling,
-        )
-        main = column(
-            LessonCard(session).form,
-            _card(Curves(session).panel(), padding="8px 4px 2px"),
-            _card(Listening(session).form, padding="8px 12px 4px"),
-            _card(tabs.form, tabs.body, padding="8px 14px", gap="6px"),
-            padding="0 10px 8px",
-            background="#eef0f5",
-            **scrolling,
-        )
-        body = pn.Row(sidebar, main, sizing_mode="stretch_width")
-        bar = column(Bar(session, lessons).form, z_index="10")
-        return column(bar, body, min_width="900px", **{"--page-height": height})
-
-    def _wake(self, *_: object) -> None:
-        if not self._ticker.running:
-            self._ticker.start()
-
-    def _tick(self) -> bool:
-        """The ticker runs only while there is work, and once more to collect the last of it."""
-        if _is_loading():
-            return True
-        was_busy = self.session.busy
-        self.session.tick()
-        pn.io.push_notebook(self._page)
-        if not (was_busy or self.session.busy):
-            self._ticker.stop()
-        return self._ticker.running
-
-
-def _is_loading() -> bool:
-    """Whether a browser has fetched the page but not shown it yet, and so would miss a change."""
-    context: Any = pn.state.curdoc and pn.state.curdoc.session_context
-    connected = context and context.session and context.session.connection_count
-    return bool(connected) and not pn.state.loaded
-
-
-def _card(*children: Any, **styles: str) -> pn.Column:
-    look = {"background": "white", "border": _BORDER, "border_radius": "10px", "flex": "none"}
-    return column(column(*children, **look, **styles), padding_top="8px", flex="none")
+        return self.page.root
 
 
 def _from_arrays(mixture: ArrayLike, rate: int, references: Any) -> Uploads:
@@ -162,5 +92,5 @@ def _from_arrays(mixture: ArrayLike, rate: int, references: Any) -> Uploads:
         samples = np.array(audio, np.float32)
         return Sound(samples.reshape(len(samples), -1), rate, (name,))
 
-    sources = (sound(image, f"source_{n}.wav") for n, image in enumerate(references, start=1))
-    return Uploads(sound(mixture, "mixture.wav"), tuple(sources))
+    sources = (sound(image, f"reference {n}") for n, image in enumerate(references, start=1))
+    return Uploads(sound(mixture, "Recording"), tuple(sources))

@@ -11,7 +11,7 @@ from pydantic import Field
 from unweave.errors import InputError
 from unweave.pipeline.fields import Settings
 
-from .setups import Setup
+from .state.setups import Setup
 
 Tab = Literal["Permutations", "Model", "Room", "Runs", "Sweep"]
 _LARGEST_FILE = 100_000  # bytes
@@ -30,7 +30,12 @@ class Lesson(Settings):
     def setup(self, trial: str | None = None) -> Setup:
         """The controls for a trial; by default for the first."""
         changes = self.trials[trial] if trial else next(iter(self.trials.values()), {})
-        return Setup().change(**{**self.settings, **changes})
+        settings = {**self.settings, **changes}
+        if "preset" in changes and "stages" not in changes:
+            settings.pop("stages", None)
+        if "room" in changes and "scene" not in changes:
+            settings["scene"] = "room"
+        return Setup().change(**settings)
 
 
 def parse(content: bytes) -> Lesson:

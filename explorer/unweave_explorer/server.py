@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+from urllib.parse import urlencode
 
 import panel as pn
 from tornado.websocket import WebSocketClosedError
@@ -16,43 +17,32 @@ from tornado.websocket import WebSocketClosedError
 from unweave import __version__
 from unweave.errors import InputError
 
-from . import lessons, links, worker
-from .components import Browser
-from .explorer import Explorer
+from . import lessons
+from .jobs.errands import POOL
+from .jobs.separation import compile_kernels
 from .lessons import Lesson
-from .setups import Setup
-from .takes import Uploads, prepare
-from .views.base import column
-from .visitors import VISITORS
+from .state.takes import Draft, prepare
+from .state.visitors import VISITORS
+from .visit import Visit
 
 _LOOPBACK = "127.0.0.1"
 
 
 def page(offered: Sequence[Lesson] | None = None) -> pn.Column:
-    """The explorer for one tab, tied to its address bar and its storage."""
-    query = {name: v[-1].decode(errors="replace") for name, v in pn.state.session_args.items()}
-    try:
-        setup, problem = links.from_query(query), None
-    except InputError as error:
-        setup, problem = Setup(), error
-    explorer = Explorer(lessons=offered, height="100vh", **setup.changes())
-    session, browser = explorer.session, Browser(query=links.to_query(setup), margin=0, height=0)
-    session.problem = problem
-    session.param.watch(lambda event: setattr(browser, "query", links.to_query(event.new)), "setup")
-    browser.param.watch(lambda event: session.greet(event.new), "secret")
-
-    document: Any = pn.state.curdoc
+    """The explorer for one tab."""
+    given = [(name, values[-1]) for name, values in pn.state.session_args.items()]
+    visit, document = Visit(urlencode(given), offered), cast(Any, pn.state.curdoc)
     context = document.session_context
 
-    def stop_if_closed(_: object) -> None:
+    def rest_if_closed() -> None:
         """Bokeh keeps a closed tab's session for a while, and the queue should not wait for it."""
-        if context.session and not context.session.connection_count:
-            session.stop_work()
+        if visit.greeted and context.session and not context.session.connection_count:
+            visit.page.close()
 
-    session.param.watch(stop_if_closed, "ticked")
-    pn.state.on_session_destroyed(lambda _: session.close())
+    visit.page.on_tick = rest_if_closed
+    pn.state.on_session_destroyed(lambda _: visit.page.close())
     _warm_up()
-    return column(explorer, browser)
+    return visit.page.root
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -81,6 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         parser.error(f"{error.strerror}. Choose another --port or --address.")
     _warm_up()
     logging.getLogger("asyncio").addFilter(_is_worth_logging)
+    sys.setswitchinterval(3e-4)  # a run takes the GIL many times a step, and must not wait for it
     gc.freeze()  # Bokeh collects garbage whenever a tab closes, which would stall the others
     print(f"Unweave is at http://{options.address}:{options.port}/ (Ctrl-C stops it)", flush=True)
     server.run_until_shutdown()
@@ -89,9 +80,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 @cache
 def _warm_up() -> None:
     """Get the demo and the kernels ready in the background, once."""
-    sys.setswitchinterval(3e-4)  # a run takes the GIL many times a step, and must not wait for it
-    worker.ERRANDS.submit(prepare, Setup(), Uploads())
-    worker.ERRANDS.submit(worker.compile_kernels)
+    POOL.submit(prepare, Draft())
+    POOL.submit(compile_kernels)
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:

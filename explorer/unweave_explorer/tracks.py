@@ -7,8 +7,10 @@ import numpy as np
 import soundfile as sf
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .takes import Take
-from .visitors import Record
+from unweave import Result, audio
+
+from .state.history import Record
+from .state.takes import Take
 
 _COLUMNS = 900  # of a spectrogram
 _WINDOW_SECONDS = 0.048
@@ -18,15 +20,14 @@ _RANGE_DB = 60
 
 def versions(record: Record, source: int) -> list[str]:
     """The ways in which this run lets a source be heard."""
-    truth = ["truth"] if _reference(record, source) >= 0 else []
-    return ["estimate", *truth, "dry", *(["early", "late"] if record.result.has_parts else [])]
+    truth = ["truth"] if reference(record.outcome, source) >= 0 else []
+    return ["estimate", *truth, "dry", *(["early", "late"] if record.outcome.has_parts else [])]
 
 
-def samples(record: Record, source: int, version: str) -> np.ndarray:
+def samples(take: Take, result: Result, source: int, version: str) -> np.ndarray:
     """(samples, channels)"""
-    result, references = record.result, record.take.scene.references
-    if version == "truth" and references is not None:
-        return references[_reference(record, source)]
+    if version == "truth":
+        return _truth(take, reference(result, source))
     if version == "dry":
         return result.dry[source, :, None]
     image = result.images[source]
@@ -43,18 +44,21 @@ def counterpart(record: Record, source: int, other: Record) -> int | None:
     glance = slice(None, None, max(1, len(ours) // 10_000))
     if not np.array_equal(ours[glance], theirs[glance]):
         return None
-    channel = record.take.used[0]
-    voice = record.result.images[source, glance, channel]
-    return int(np.square(other.result.images[:, glance, channel] - voice).sum(axis=1).argmin())
+    channel = record.take.checked.used[0]
+    voice = record.outcome.images[source, glance, channel]
+    return int(np.square(other.outcome.images[:, glance, channel] - voice).sum(axis=1).argmin())
 
 
-def clip(take: Take, audio: np.ndarray) -> dict[str, Any]:
+def clip(take: Take, sound: np.ndarray) -> dict[str, Any]:
     """A track at the first microphone, for `Player`.
 
     All tracks share the mixture's gain and colour scale. One that would clip is turned down.
     """
-    rate, channel = take.scene.rate, take.used[0]
-    mixture, track = take.scene.mixture[:, channel], audio[:, min(channel, audio.shape[1] - 1)]
+    rate, channel = take.scene.rate, take.checked.used[0]
+    mixture, track = (
+        take.scene.mixture[:, channel],
+        sound[:, channel if channel < sound.shape[1] else 0],
+    )
     mixture, track = (x - np.float32(x.mean(dtype=float)) for x in (mixture, track))
     peak = max(np.abs(mixture).max() / 0.7, np.abs(track).max() / 0.99)
     wav = io.BytesIO()
@@ -70,9 +74,20 @@ def clip(take: Take, audio: np.ndarray) -> dict[str, Any]:
     }
 
 
-def _reference(record: Record, source: int) -> int:
-    scores = record.result.scores
-    return -1 if scores is None else int(scores.match[source])
+def reference(result: Result, source: int) -> int:
+    """The index of the one that a source is scored against, or -1."""
+    return -1 if result.scores is None else int(result.scores.match[source])
+
+
+def _truth(take: Take, index: int) -> np.ndarray:
+    """An uploaded reference keeps its channels, whichever of them was scored."""
+    scene, uploads = take.scene, take.uploads
+    if not uploads.references:
+        assert scene.references is not None
+        return scene.references[index]
+    sound = uploads.references[index]
+    whole = audio.resample(sound.part(uploads.crop), sound.rate, scene.rate)
+    return audio.crop(whole, scene.rate, 0, len(scene.mixture) / scene.rate)
 
 
 def _decibels(signal: np.ndarray, rate: int) -> np.ndarray:

@@ -6,7 +6,7 @@ from driving import CHROMIUM, EXPLORER, Visit, chromium, serving
 from small_runs import as_package
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     if not CHROMIUM:
         reason = "the browser tests need `chromium` on the PATH"
@@ -15,8 +15,8 @@ def browser():
         yield browser
 
 
-@pytest.fixture(scope="module")
-def url(browser, tmp_path_factory):
+@pytest.fixture(scope="session")
+def url(tmp_path_factory):
     with serving(EXPLORER, **as_package(tmp_path_factory.mktemp("site"), "own_stages")) as url:
         yield url
 
@@ -26,11 +26,11 @@ def visit(browser):
     """Opens tabs, each as a new visitor, and fails if any had an error or went to another host."""
     visits = []
 
-    def open_tab(url):
-        visits.append(Visit(browser, url))
+    def open_tab(url, **options):
+        visits.append(Visit(browser, url, **options))
         return visits[-1]
 
     yield open_tab
     for each in visits:
-        each.page.close()
+        each.page.context.close()
     assert [fault for each in visits for fault in each.faults] == []

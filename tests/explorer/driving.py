@@ -16,7 +16,7 @@ CHROMIUM = shutil.which("chromium")
 PATIENCE = float(
     os.environ.get("UNWEAVE_PATIENCE", 90)
 )  # seconds; a loaded machine may also be compiling kernels
-SDR, J, LIKELIHOOD = "SDR (dB)", "J(D) (mean correlation)", "Log-likelihood (nats per dim.)"
+SDR, J, LIKELIHOOD = "SDR (dB)", "Mean correlation", "Nats per dimension"
 EXPLORER = [shutil.which("unweave-explorer", path=Path(sys.executable).parent), "--no-browser"]
 APP = Path(__file__).parents[2] / "explorer" / "app.py"
 PANEL_SERVE = [sys.executable, "-m", "panel", "serve", APP, "--address", "127.0.0.1"]
@@ -65,10 +65,15 @@ def chromium():
 
 
 class Visit:
-    """One visitor's tab. `faults` collects console errors and requests to other hosts."""
+    """One tab. `faults` collects console errors and requests to other hosts.
 
-    def __init__(self, browser, url, width=1366, height=768):
-        self.page = page = browser.new_page(viewport={"width": width, "height": height})
+    It is a new visitor's, unless it is opened `beside` another tab.
+    """
+
+    def __init__(self, browser, url, width=1366, height=768, beside=None, **options):
+        size = {"width": width, "height": height}
+        context = beside.page.context if beside else browser.new_context(viewport=size, **options)
+        self.page = page = context.new_page()
         self.faults = []
         self._host = urlsplit(url).netloc
         page.set_default_timeout(1000 * PATIENCE)
@@ -93,21 +98,29 @@ class Visit:
         button.click()
         expect(button).to_have_attribute("aria-pressed", "true")
 
-    def enter(self, label, value):
-        field = self.page.get_by_label(label, exact=True).first
-        field.fill(str(value))
-        field.press("Enter")
+    def select(self, control, label):
+        self.control(control).locator("select").select_option(label=label)
+
+    def field(self, control):
+        return self.control(control).locator("input")
+
+    def enter(self, control, value):
+        self.field(control).fill(str(value))
+        self.field(control).press("Enter")
 
     def upload(self, control, *paths):
-        self.control(control).locator("input").set_input_files(paths)
+        self.field(control).set_input_files(paths)
 
     def download(self, name):
         with self.page.expect_download() as started:
             self.button(name).click()
-        return started.value.path()
+        return started.value
 
     def wait(self, state, words=""):
-        expect(self.page.locator(f".progress.{state}")).to_contain_text(words)
+        expect(self.page.locator(f'[data-state="{state}"]')).to_contain_text(words)
+
+    def says(self, control, words):
+        expect(self.control(control)).to_contain_text(words)
 
     def run(self, number):
         self.button("Run").click()

@@ -36,8 +36,7 @@ def switch_track(tab, control, option):
 
 def test_a_lecturer_opens_a_lesson_runs_listens_and_changes_mu(visit, url):
     tab = visit(url)
-    tab.page.get_by_text("Lessons").click()
-    tab.button("2. μ too small and too large").click()
+    tab.select("lessons", "2. μ too small and too large")
     expect(tab.control("question")).to_contain_text("steps of size μ")
     tab.run(1)
     slow = tab.curve(J)
@@ -54,10 +53,11 @@ def test_a_lecturer_opens_a_lesson_runs_listens_and_changes_mu(visit, url):
     wait_until(lambda: tab.audio("!audio.paused && audio.played.length"))
     tab.button("Pause playback").click()
 
-    tab.control("mu").get_by_role("slider").fill("0.6")
+    handle = tab.page.get_by_role("slider", name="Step size μ")
+    handle.drag_to(tab.control("mu slider"), target_position={"x": 120, "y": 32})
     tab.wait("finished", "#2 ")
     assert tab.curve(J)[-1] > slow[-1] + 0.1
-    assert "mu=4" in tab.page.url
+    assert f"mu={tab.field('mu').input_value()}" in tab.page.url
     tab.choose("tab", "Runs")
     expect(tab.control("runs")).to_contain_text("(reused)")
 
@@ -73,8 +73,8 @@ def test_a_researcher_uploads_compares_saves_reloads_reopens_and_sweeps(
     tab.run(1)
     assert tab.curve(LIKELIHOOD) and not tab.curve(SDR)
     tab.upload("references", *recording[1:])
-    expect(tab.control("references")).to_contain_text("References: 2")
-    tab.enter("New lag", 4)
+    expect(tab.control("references")).to_contain_text("References: one.wav, two.wav")
+    tab.enter("lags", 4)
     expect(tab.control("stages")).to_contain_text("EM {0,2,4}")
     tab.run(2)
     sdr = tab.curve(SDR)
@@ -82,15 +82,15 @@ def test_a_researcher_uploads_compares_saves_reloads_reopens_and_sweeps(
 
     tab.choose("tab", "Runs")
     expect(tab.control("runs")).to_contain_text("lags {0,2,4}")
-    grey = (
-        "Bokeh.documents[0].get_model_by_name('Earlier: Log-likelihood (nats per dim.)').data.name"
-    )
+    grey = "Bokeh.documents[0].get_model_by_name('Earlier: Nats per dimension').data.name"
     tab.page.get_by_label("Overlay #1").uncheck()
     tab.page.wait_for_function(f"{grey}.length == 0")
     tab.page.get_by_label("Overlay #1").check()
     tab.page.wait_for_function(f"{grey}[0] == '#1'")
-    file = shutil.copy(tab.download("Save"), tmp_path / "run.unweave")
-    track, rate = sf.read(tab.download("Download this track with all its channels"), dtype="f4")
+    file = shutil.copy(tab.download("Save").path(), tmp_path / "run.unweave")
+    track, rate = sf.read(
+        tab.download("Download this track with all its channels").path(), dtype="f4"
+    )
     assert rate == 48_000
     np.testing.assert_array_equal(track, saved.load(file).result.images[0])
 
@@ -108,10 +108,10 @@ def test_a_researcher_uploads_compares_saves_reloads_reopens_and_sweeps(
     assert other.curve(SDR) == sdr
 
     other.choose("tab", "Sweep")
-    other.enter("over", "1; 2,4")
+    other.enter("values 0", "1; 2,4")
     other.button("Start the sweep").click()
     expect(other.page.get_by_text("2 of 2 runs done")).to_be_visible()
-    assert len(other.download("Table (CSV)").read_text().splitlines()) == 3
+    assert len(other.download("Table (CSV)").path().read_text().splitlines()) == 3
     plot = other.page.locator(".bk-Figure:visible .bk-events").nth(3)
     plot.click(position={"x": 0.75 * plot.bounding_box()["width"], "y": 80})
     other.wait("finished", "#2 lags {2,4}")
@@ -130,7 +130,7 @@ def test_a_run_can_be_stepped_heard_resumed_and_stopped(visit, url):
     tab.wait("running")
     wait_until(lambda: len(tab.curve(SDR)) > 2)
     tab.button("Stop").click()
-    tab.wait("stopped", "Stopped in Endless")
+    tab.wait("stopped", "Stopped #1 in Endless")
 
 
 def test_a_step_inside_a_reused_stage_is_what_the_page_shows(visit, url):
@@ -145,25 +145,25 @@ def test_a_step_inside_a_reused_stage_is_what_the_page_shows(visit, url):
 
 def test_own_stages_are_added_edited_plotted_and_swept(visit, url):
     tab = visit(url + "?preset=fca")
-    for count, title in enumerate(("Delay", "Loudest", "Fussy"), start=2):
-        tab.control(f"add {count}").locator("select").select_option(label=title)
+    for title in ("Delay", "Loudest", "Fussy"):
+        tab.select("add", title)
         expect(tab.control("stages")).to_contain_text(title)
-    tab.enter("Note", "<i>")
+    tab.enter("stage 4 note", "<i>")
     tab.page.wait_for_url(lambda url: "note" in url)
-    tab.enter("Weights", "3; 4.5")
+    tab.enter("stage 4 weights", "3; 4.5")
     tab.page.wait_for_url(lambda url: "4.5" in url)
-    tab.page.get_by_label("Mood").select_option("wild")
+    tab.select("stage 4 mood", "wild")
     tab.page.wait_for_url(lambda url: "wild" in url)
     tab.run(1)
     assert len(tab.curve(J)) == 6
     expect(tab.control("track").get_by_role("button", name="Source")).to_have_count(1)
     tab.choose("tab", "Runs")
-    stages = saved.load(tab.download("Save")).result.recipe.stages
+    stages = saved.load(tab.download("Save").path()).result.recipe.stages
     assert stages[3:] == (Fussy(note="<i>", weights=[3, 4.5], mood="wild"), Loudest())
     tab.choose("tab", "Sweep")
-    tab.page.get_by_label("Vary").select_option(label="Samples")
-    expect(tab.page.get_by_label("over", exact=True)).to_have_value("")
-    tab.enter("over", "0, 3")
+    tab.select("Vary", "Samples")
+    expect(tab.field("values 0")).to_have_value("")
+    tab.enter("values 0", "0, 3")
     tab.button("Start the sweep").click()
     expect(tab.page.get_by_text("2 of 2 runs done. Click")).to_be_visible()
 
@@ -181,7 +181,7 @@ def test_a_run_whose_stage_is_not_installed_opens_for_listening(visit, url, tmp_
     expect(tab.control("notice 0")).to_contain_text("'absent' is not installed")
     switch_track(tab, "track", "Source 2")
     tab.button("Run").click()
-    tab.wait("failed", "'absent' is not installed")
+    tab.says("problem", "'absent' is not installed")
 
 
 def test_a_recording_is_counted_and_has_noise_dry_voices_and_a_confidence(visit, url, recording):
@@ -197,28 +197,27 @@ def test_a_recording_is_counted_and_has_noise_dry_voices_and_a_confidence(visit,
     tracks = []
     for name in ("Noise", "Source 2", "Source 1"):
         switch_track(tab, "track", name)
-        tracks.append(sf.read(tab.download(download))[0])
+        tracks.append(sf.read(tab.download(download).path())[0])
     np.testing.assert_allclose(sum(tracks), sf.read(recording[0])[0], atol=1e-6)
     switch_track(tab, "version", "Dry")
-    assert sf.read(tab.download(download))[0].shape == tracks[0].shape[:1]
+    assert sf.read(tab.download(download).path())[0].shape == tracks[0].shape[:1]
 
 
 def test_bad_settings_are_explained_beside_their_controls_and_the_result_stays(visit, url):
     tab = visit(url + "?mu=-1")
-    tab.wait("failed", "The link is broken")
-    tab.control("recipe").locator("select").select_option("fca")
+    tab.says("notice", "The link is broken")
+    tab.select("recipe", "fca")
     tab.run(1)
     curve = tab.curve(SDR)
-    tab.button("Remove FCA").click()
-    expect(tab.control("stages").get_by_role("alert")).to_contain_text("nothing to align")
-    tab.control("recipe").locator("select").select_option("auxiva")
-    tab.button("Run").click()
-    expect(tab.control("recipe").get_by_role("alert")).to_contain_text("a microphone per source")
+    tab.button("Remove stage 1, FCA").click()
+    tab.says("error", "nothing to align")
+    tab.select("recipe", "auxiva")
+    tab.says("obstacle", "a microphone per source")
     tab.choose("tab", "Room")
     tab.button("Talker 1").drag_to(tab.control("tab"))
-    expect(tab.control("talkers").get_by_role("alert")).to_contain_text("outside the room")
-    tab.enter("RT60 (s)", 2)
-    expect(tab.control("rt60").get_by_role("alert")).to_contain_text("too many to simulate")
+    tab.says("error", "outside the room")
+    tab.enter("room rt60", 2)
+    tab.says("error", "too many to simulate")
     assert tab.curve(SDR) == curve
 
 

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 from nbclient import NotebookClient
 
+import unweave
 from unweave import InputError
-from unweave_explorer import lessons, server, worker
-from unweave_explorer.takes import Uploads, prepare
+from unweave_explorer import lessons, server
+from unweave_explorer.jobs.separation import STAGES
+from unweave_explorer.state.takes import Draft, prepare
 
 DEMOS = Path(__file__).parents[2] / "demos"
 
@@ -17,9 +19,17 @@ DEMOS = Path(__file__).parents[2] / "demos"
 def run(number, trial):
     lesson = lessons.bundled()[number - 1]
     setup = lesson.setup(list(lesson.trials)[trial])
-    take = prepare(setup, Uploads())
-    recipe = setup.recipe(len(take.used))
-    return worker.start(take.scene, setup.sources, recipe, setup.seed).result()
+    scene = prepare(Draft(setup)).ready.scene
+    recipe = setup.method
+    return unweave.run(
+        scene.mixture,
+        scene.rate,
+        setup.sources,
+        recipe,
+        seed=setup.seed,
+        references=scene.references,
+        cache=STAGES,
+    ).result()
 
 
 def sdr(result):
@@ -116,3 +126,13 @@ def test_an_impossible_option_is_explained(option, capsys):
     with pytest.raises(SystemExit):
         server.main(option)
     assert f"{option[0]}: give a" in capsys.readouterr().err
+
+
+def test_a_trial_overrules_its_lesson():
+    text = """title = "a"
+    question = "b"
+    settings = { stages = [{ kind = "fca" }] }
+    trials = { room = { room = { talkers = 2 } }, preset = { preset = "auxiva" } }"""
+    lesson = lessons.parse(text.encode())
+    assert lesson.setup("room").sources == 2
+    assert lesson.setup("preset").recipe() == unweave.preset("auxiva")

@@ -1,15 +1,15 @@
 """Setups, and the links that hold them."""
 
-from urllib.parse import parse_qsl
+from urllib.parse import quote, urlencode
 
 import pytest
 
 from unweave import InputError, preset
 from unweave.scenes import Room
 from unweave.stages import Fca, Manifold, Sawada
-from unweave_explorer import links
-from unweave_explorer.setups import Setup
-from unweave_explorer.sweeping import parse_values
+from unweave_explorer.jobs.sweep import parse_values
+from unweave_explorer.sharing import links
+from unweave_explorer.state.setups import Setup
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ from unweave_explorer.sweeping import parse_values
 )
 def test_a_link_repeats_its_setup(changes):
     setup = Setup().change(**changes)
-    assert links.from_query(dict(parse_qsl(links.to_query(setup)[1:]))) == setup
+    assert links.from_query(links.to_query(setup)) == (setup, "")
 
 
 @pytest.mark.parametrize(
@@ -44,8 +44,30 @@ def test_a_link_repeats_its_setup(changes):
     ],
 )
 def test_a_link_beyond_the_limits_is_refused(query):
-    with pytest.raises(InputError, match="The link is broken"):
-        links.from_query(query)
+    setup, remark = links.from_query(urlencode(query))
+    assert setup == Setup() and remark.startswith("The link is broken")
+
+
+@pytest.mark.parametrize(
+    "mangle",
+    [
+        lambda query: query.replace("&", "&amp;"),
+        lambda query: query.replace("&", "&amp;amp;"),
+        lambda query: query.replace("%", "%25"),
+        lambda query: quote(query, safe=""),
+        lambda query: quote(quote(query, safe=""), safe=""),
+        lambda query: query + "&utm_source=mail&fbclid=1",
+    ],
+)
+def test_a_link_that_was_mangled_on_its_way_means_the_same(mangle):
+    setup = Setup().change(preset="em-mu", lags=(1, 3), room=Room.around(2), seed=2)
+    assert links.from_query(mangle(links.to_query(setup)[1:])) == (setup, "")
+
+
+def test_what_a_link_cannot_set_is_named():
+    setup, remark = links.from_query("prest=em-mu&seed=2")
+    assert setup.seed == 2 and "'prest' is no setting" in remark and "'preset'" in remark
+    assert "mu changes nothing" in links.from_query("preset=fca&mu=2")[1]
 
 
 def test_the_alignment_controls_act_on_every_manifold_stage():

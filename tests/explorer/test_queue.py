@@ -3,7 +3,7 @@ import threading
 from driving import wait_until
 
 from unweave import InputError
-from unweave_explorer.queue import Job, Queue
+from unweave_explorer.jobs.queue import QUEUE, Job, Queue
 
 
 class Counting(Job):
@@ -14,8 +14,9 @@ class Counting(Job):
     def advance(self):
         self.gate.wait()
         self.log.append(self.name)
-        self.taken += 1
-        self.over = self.taken == self.steps
+        self.steps -= 1
+        if not self.steps:
+            self.end("finished")
 
 
 def line_up(queue, *specs):
@@ -35,7 +36,7 @@ def test_jobs_are_served_in_order_and_know_their_place():
     queue = Queue(turn=1000)
     jobs, log, gate = line_up(queue, ("a", 2), ("b", 2), ("c", 2), ("d", 2))
     assert [queue.ahead_of(job) for job in jobs] == [0, 1, 2, 3]
-    jobs[1].over = True
+    jobs[1].cancel()
     assert queue.ahead_of(jobs[3]) == 2
     finish(queue, jobs, gate)
     assert "".join(log) == "aaccdd"
@@ -48,15 +49,15 @@ def test_a_long_job_lets_others_go_first_but_not_its_twin():
     assert "".join(log) == "ababat"
 
 
-def test_a_paused_job_leaves_the_queue_and_can_come_back():
-    queue = Queue()
+def test_a_held_job_leaves_the_queue_and_comes_back():
+    queue = QUEUE
     jobs, log, gate = line_up(queue, ("a", 3), ("b", 1))
-    jobs[0].limit = 1
+    jobs[0].hold(True)
     finish(queue, jobs, gate)
-    jobs[0].limit = 3
-    queue.submit(jobs[0])
+    assert [job.state for job in jobs] == ["held", "finished"]
+    jobs[0].hold(False)
     finish(queue, jobs, gate)
-    assert "".join(log) == "abaa"
+    assert "".join(log) in ("abaa", "baaa")
 
 
 def test_a_failure_is_the_job_s_own_and_tells_the_visitor_no_internals():

@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 from typing import get_args
-from urllib.parse import parse_qsl
 
 import pytest
 
@@ -14,10 +13,11 @@ from unweave.scenes.room import ROOM_SETTINGS
 from unweave.settings import edit
 from unweave.stages import Fca, Manifold, Sawada
 from unweave.sweeps import plan_cells, sweepable
-from unweave_explorer import lessons, links
-from unweave_explorer.setups import Setup
-from unweave_explorer.sweeping import Sweep, parse_values
-from unweave_explorer.takes import Uploads, prepare
+from unweave_explorer import lessons
+from unweave_explorer.jobs.sweep import Sweep, parse_values
+from unweave_explorer.sharing import links
+from unweave_explorer.state.setups import Setup
+from unweave_explorer.state.takes import Draft, prepare
 
 FORMAT_1 = json.loads((Path(__file__).parents[1] / "fixtures/format_1_settings.json").read_bytes())
 ROOM = ROOM.change(seconds=1.5)
@@ -63,7 +63,7 @@ def in_the_sidebar(setup, name, value):
 @pytest.mark.parametrize("case", SETUPS)
 def test_a_sweeps_cell_is_the_same_choice_in_the_sidebar(case):
     setup = Setup().change(scene="room", room=ROOM, **SETUPS[case])
-    take, before = prepare(setup, Uploads()), (setup.room, setup.recipe(), setup.seed)
+    draft, before = prepare(Draft(setup)), (setup.room, setup.recipe(), setup.seed)
     for name in sweepable(setup.recipe(), simulated=True):
         value = other_value(setup.recipe(), name)
         chosen = in_the_sidebar(setup, name, value)
@@ -71,12 +71,10 @@ def test_a_sweeps_cell_is_the_same_choice_in_the_sidebar(case):
         expected = (chosen.room, chosen.recipe(channels), chosen.seed)
         assert expected != before, name
         typed = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
-        sweep = Sweep(setup, take, {name: parse_values(setup.recipe(), name, typed)}, 1)
+        sweep = Sweep(draft, {name: parse_values(setup.recipe(), name, typed)}, 1)
         scene, recipe, seed = sweep.cells[0].prepare()
         assert (scene.room, recipe, seed) == expected, name
-        linked = links.from_query(
-            dict(parse_qsl(links.to_query(sweep.open(sweep.cells[0])[0])[1:]))
-        )
+        linked, _ = links.from_query(links.to_query(sweep.draft_of(sweep.cells[0]).setup))
         assert (linked.room, linked.recipe(channels), linked.seed) == expected, name
 
 
@@ -121,7 +119,7 @@ def test_the_later_of_two_settings_wins():
 
 def test_links_and_lessons_of_the_first_format_mean_what_they_did():
     for link, recipe in FORMAT_1["links"].items():
-        assert links.from_query(dict(parse_qsl(link[1:]))).recipe(5) == Recipe(**recipe)
+        assert links.from_query(link)[0].recipe(5) == Recipe(**recipe)
     for name, recipe in FORMAT_1["lessons"].items():
         number, trial = name.split("/")
         assert lessons.bundled()[int(number) - 1].setup(trial).recipe() == Recipe(**recipe)

@@ -54,7 +54,24 @@ def _parser() -> argparse.ArgumentParser:
 
 def _separate_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", type=Path, metavar="FILE", help="the mixture, or a file per microphone")
+    add(
+        "files",
+        nargs="*",
+        type=Path,
+        metavar="FILE",
+        help="the mixture, a file per microphone, or a saved run; - is standard input",
+    )
+    add("--room", metavar="JSON", help="simulate a room in place of FILE, as in '{\"talkers\": 3}'")
+    add(
+        "--voice",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "FILE"),
+        help="a clip for a talker of that room",
+    )
+    add("--crop", nargs=2, type=float, metavar=("FROM", "TO"), help="separate only these seconds")
+    add("--stop-after", type=int, metavar="N", help="end the run after N steps")
     add("--sources", type=int, metavar="N", help="how many talkers there are (default: count them)")
     add("--out", type=Path, required=True, metavar="DIR", help="folder for source_1.wav and so on")
     _run_options(parser)

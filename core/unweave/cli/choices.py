@@ -4,7 +4,13 @@ from argparse import Namespace
 from typing import Any
 
 from ..errors import InputError
+from ..pipeline.recipe import Recipe
 from ..settings import parse_value
+
+
+def recipe_of(given: str) -> Recipe | str:
+    """A preset's name or a file, or the JSON itself."""
+    return Recipe.from_json(given) if given.lstrip().startswith("{") else given
 
 
 def settings_of(options: Namespace) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from itertools import islice
 from math import log10
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,12 +30,12 @@ def tell_compiling() -> None:
     tell(f"Compiling the kernels. {'This happens only once.' if is_writable() else advice}")
 
 
-def follow(run: Run, quiet: bool) -> Result:
-    """Finish a run, with a progress bar that shows the stage and its figures, and its notices."""
+def follow(run: Run, quiet: bool, steps: int | None) -> Result:
+    """Take all or some steps, with a progress bar for the stage and its figures, and notices."""
     layout = "{desc:<14} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
     with tqdm(total=run.total, bar_format=layout, disable=quiet) as bar:
         told, sdr = 0, None
-        for step in run:
+        for step in islice(run, steps):
             for notice in run.notices[told:]:
                 bar.write(notice, sys.stderr)
                 told += 1
@@ -43,7 +44,7 @@ def follow(run: Run, quiet: bool) -> Result:
             sdr = sdr if step.sdr is None else show(step.sdr)
             bar.set_postfix_str(_figures(step, sdr), refresh=False)
             bar.update()
-    return run.result()
+    return run.snapshot()
 
 
 def summary(result: Result, tracks: Sequence[Path], gain: float) -> str:
@@ -57,6 +58,8 @@ def summary(result: Result, tracks: Sequence[Path], gain: float) -> str:
     sources = f"{len(tracks)} source{'s' * (len(tracks) > 1)}"
     length, channels = result.rest.shape
     read = f"Read {duration(length / result.rate)} of {channels} channels at {result.rate} Hz."
+    if not result.finished:
+        lines.append(f"Stopped in {result.steps[-1].stage}, so the sources are unfinished.")
     if gain != 1:
         lines.append(f"Every file is {-20 * log10(gain):.2f} dB quieter, so that none clips.")
     return "\n".join([read, *lines, f"Wrote {sources} and the noise to '{tracks[0].parent}'."])
@@ -67,7 +70,7 @@ def duration(seconds: float) -> str:
     return f"{seconds:.1f} s{clock}"
 
 
-def score_table(result: Result, tracks: Sequence[Path], references: Sequence[Path]) -> str:
+def score_table(result: Result, tracks: Sequence[Path], references: Sequence[object]) -> str:
     """Each track's scores. A reference that is silent or left over gets n/a."""
     scores, gains = result.scores, result.sdr_improvement
     assert scores is not None and gains is not None
@@ -88,7 +91,7 @@ def listing(entries: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"{name:<20} {text}" for name, text in entries)
 
 
-def _name(references: Sequence[Path], index: int) -> str:
+def _name(references: Sequence[object], index: int) -> str:
     return str(references[index]).encode(errors="replace").decode() if index >= 0 else "n/a"
 
 

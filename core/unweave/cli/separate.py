@@ -5,23 +5,20 @@ The input is checked before the slow imports, so that refusals are quick.
 
 from __future__ import annotations
 
-import sys
 from argparse import Namespace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 import unweave
 
-from .. import audio
-from ..errors import InputError
+from ..errors import InputError, check_whole_number
 from ..io.encoding import FLAC_CHANNELS, FORMATS, Format, encode
-from ..io.recording import Recording, check_recording
-from ..io.references import check_references
-from ..io.streams import Sound, Stack, Tracks, mapped, peak
+from ..io.streams import Sound, mapped, peak
 from . import report
+from .inputs import Input, read
 from .outputs import Outputs, Writer
 
 if TYPE_CHECKING:
@@ -29,24 +26,18 @@ if TYPE_CHECKING:
     from ..pipeline.result import Result
 
 
-class Input(NamedTuple):
-    mixture: Sound
-    recording: Recording
-    references: list[tuple[Sound, int]]  # as given, with their rates
-    heard: Tracks | None  # the same as they are scored
-
-
 def main(options: Namespace) -> int:
     extras = [path for path in (options.save, options.curves) if path]
     inputs = [*options.files, *options.reference, Path(options.recipe)]
+    inputs += [Path(file) for _, file in options.voice]
     outputs, form = Outputs(options.out, extras, inputs, options.overwrite), FORMATS[options.format]
     outputs.check()
-    given = _read(options, outputs.scratch)
+    given = read(options, outputs.scratch)
     run = _start(options, given)
     _check_extras(options, given.mixture, form, run.recipe)
     outputs.check_room(_bytes(options, given.mixture, form))
     unweave.compile_kernels(report.tell_compiling)
-    result = report.follow(run, options.quiet)
+    result = report.follow(run, options.quiet, options.stop_after)
     sounds = {options.out / (stem + form.suffix): each for stem, each in _tracks(options, result)}
     gain = form.gain(max(map(peak, sounds.values()))) if form.clips else 1
     writers: dict[Path, Writer] = {
@@ -56,30 +47,23 @@ def main(options: Namespace) -> int:
     outputs.write(writers | _extras(options, given, result))
     sources = list(sounds)[: len(result.tracks)]
     if result.scores:
-        print(report.score_table(result, sources, options.reference))
+        names = options.reference or [
+            f"source {n + 1} of the scene" for n in range(len(given.references))
+        ]
+        print(report.score_table(result, sources, names))
     report.tell(report.summary(result, sources, gain))
     return 0
-
-
-def _read(options: Namespace, scratch: Path) -> Input:
-    def spool(*paths: Path) -> tuple[Sound, int]:
-        return audio.spool([sys.stdin.buffer if str(p) == "-" else p for p in paths], scratch)
-
-    mixture, rate = spool(*options.files)
-    recording = check_recording(mixture, rate)
-    references = [spool(path) for path in options.reference]
-    sounds, rates = [sound for sound, _ in references], [rate for _, rate in references]
-    heard = check_references(sounds, recording, rates) if references else None
-    return Input(mixture, recording, references, heard)
 
 
 def _start(options: Namespace, given: Input) -> unweave.Run:
     from ..pipeline.checks import check_seed, check_sources
     from ..separation import start
-    from .choices import settings_of
+    from .choices import recipe_of, settings_of
 
-    method = unweave.Method.of(options.recipe, **settings_of(options))
+    method = unweave.Method.of(recipe_of(options.recipe), **settings_of(options))
     sources, seed = check_sources(options.sources), check_seed(options.seed)
+    if options.stop_after is not None:
+        check_whole_number(options.stop_after, 1, 2**31, "The number of steps", "stop_after")
     curves = bool(options.curves or options.save)
     return start(given.mixture, given.recording, sources, method, seed, given.heard, curves)
 
@@ -120,7 +104,9 @@ def _tracks(options: Namespace, result: Result) -> list[tuple[str, Sound]]:
     """By the stem of their names, the sources first."""
     kinds: dict[str, Any] = {"": result.tracks}
     if options.parts:
-        early: Any = result.early_tracks
+        early = result.early_tracks
+        if early is None:
+            raise InputError("The run has no lags at that step. Leave out --parts, or stop later.")
         kinds |= {"_early": early, "_late": map(partial(mapped, np.subtract), result.tracks, early)}
     if options.dry:
         kinds["_dry"] = result.dry_tracks
@@ -138,18 +124,7 @@ def _extras(options: Namespace, given: Input, result: Result) -> dict[Path, Writ
     if options.curves:
         writers[options.curves] = lambda file: file.write(curves_csv(result.steps).encode())
     if options.save:
-        name = ", ".join(path.name for path in options.files).encode(errors="replace").decode()
-        scene = Scene(cast(Any, given.mixture), result.rate, cast(Any, _images(given)), name)
+        name = given.name
+        scene = Scene(cast(Any, given.mixture), result.rate, cast(Any, given.images()), name)
         writers[options.save] = lambda file: unweave.save(file, scene, result, name)
     return writers
-
-
-def _images(given: Input) -> Stack | None:
-    """The references with the mixture's channels: as given, or else as they are scored."""
-    if given.heard is None:
-        return None
-    wanted = given.mixture.shape, given.recording.rate
-    if all((sound.shape, rate) == wanted for sound, rate in given.references):
-        return Stack(sound for sound, _ in given.references)
-    channels = given.mixture.shape[1]
-    return Stack(mapped(lambda mono: mono[:, None].repeat(channels, 1), h) for h in given.heard)

@@ -12,13 +12,13 @@ from ..scenes import Room
 from ..settings import parse_value
 from ..sweeps import plan_cells, run_cells
 from . import report
-from .choices import settings_of
+from .choices import recipe_of, settings_of
 
 
 def main(options: Namespace) -> int:
     scenes = [*options.folders, *_rooms(options)]
     choices = {"settings": settings_of(options), "seed": options.seed, "n_sources": options.sources}
-    cells = plan_cells(scenes, _grid(options.vary), options.recipe, **choices)
+    cells = plan_cells(scenes, _grid(options.vary), recipe_of(options.recipe), **choices)
     with _executor(options.scheduler) as executor:
         rows = run_cells(cells, options.out, executor, not options.quiet, report.tell_compiling)
     failed = [row for row in rows if row.error]

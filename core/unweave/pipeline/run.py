@@ -58,6 +58,11 @@ class Run:
         return self._separation.analysis(self._place.playhead.before).plan.recipe
 
     @property
+    def talkers(self) -> int | None:
+        """As given, or once they are counted."""
+        return self._place.playhead.before.recording.talkers
+
+    @property
     def notices(self) -> tuple[str, ...]:
         """What has been left out, repaired or counted so far."""
         return self._place.playhead.before.recording.notices

@@ -50,7 +50,7 @@ class Room(Settings):
     )
     talkers: tuple[Talker, ...] = ()
     snr_db: float | None = Field(
-        default=None, title="Noise: SNR (dB)", description="White noise at the microphones, if any."
+        default=None, title="SNR (dB)", description="White noise at the microphones, if any."
     )
     rate: int = Field(default=8000, title="Rate (Hz)", description="The sample rate.")
     seconds: float = Field(
@@ -88,6 +88,16 @@ class Room(Settings):
             for n, position in enumerate(positions)
         )
         return room.model_copy(update={"centre": _point(centre), "talkers": placed})
+
+    @classmethod
+    def described(cls, fields: Any) -> Self:
+        """From its fields as JSON has them. `talkers` may be just their number."""
+        if not isinstance(fields, dict):
+            raise InputError('Give a room as its settings, such as {"talkers": 3}.', "room")
+        if not isinstance(fields.get("talkers"), int):
+            return cls(**fields)
+        given = cls(**{**fields, "talkers": ()}).model_dump(exclude_unset=True, exclude={"talkers"})
+        return cls.around(fields["talkers"], **given)
 
     def change(self, /, **fields: Any) -> Self:
         """A copy that `check_room` has passed."""

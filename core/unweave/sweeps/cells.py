@@ -78,32 +78,34 @@ class Cell:
 
         Where the talkers are to be counted, the recipe is a `Method`, which adapts to the count.
         """
-        source, room = self._subject.source, self._room()
+        source, room = self._subject.source, self.room
         if room and (room != self._subject.room or isinstance(source, Room)):
             scene = simulate(room, self._subject.clips, self.scene_name)
         else:
             scene = load_scene(source) if isinstance(source, Path) else source  # type: ignore[assignment]
         if self.n_sources is None:
-            return scene, self.method, self._seed()
+            return scene, self.method, self.seed
         channels = len(check_recording(scene.mixture, scene.rate).used)
-        return scene, self.method.recipe(self.n_sources, channels), self._seed()
+        return scene, self.method.recipe(self.n_sources, channels), self.seed
 
-    def _room(self) -> Room | None:
+    @property
+    def room(self) -> Room | None:
         settings = (self._fixed | self.settings).items()
         changes = {ROOM_SETTINGS[name]: value for name, value in settings if name in ROOM_SETTINGS}
         return self._subject.room and self._subject.room.change(**changes)
 
-    def _seed(self) -> int:
+    @property
+    def seed(self) -> int:
         return check_seed((self._fixed | self.settings)["seed"])
 
     def _describe(self) -> str:
         """All that decides the result besides the scene's audio. Raises `InputError`."""
-        room = self._room()
+        room = self.room
         channels = room.microphones if room else self._subject.channels
         recipe = self.method.recipe(self.n_sources or 1, channels)
         code = "".join(code_digest(type(stage)) for stage in recipe.stages)
         fixed = [f" {name}={self._fixed[name]}" for name in ROOM_SETTINGS if name in self._fixed]
-        return f"{recipe.model_dump_json()} {self._seed()} {self.n_sources}{code}{''.join(fixed)}"
+        return f"{recipe.model_dump_json()} {self.seed} {self.n_sources}{code}{''.join(fixed)}"
 
 
 def plan_cells(

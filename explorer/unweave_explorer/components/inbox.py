@@ -1,36 +1,35 @@
 """Uploads arrive in chunks, so that their size is limited here and not by the page."""
 
-from base64 import b64decode
-
 from unweave import limits
-from unweave.errors import InputError
+from unweave.errors import InputError, apart
 
 
 class Inbox:
-    """Collects the files that a visitor chose together."""
+    """Collects the files that a visitor chose together, which are said to have `total` bytes."""
 
-    def __init__(self) -> None:
+    def __init__(self, total: int) -> None:
+        _check(total)
         self._files: list[tuple[str, bytearray]] = []
+        self.nbytes = 0
 
     def add(
-        self, name: str, index: int, offset: int, data: str, total: int, last: bool
+        self, name: str, first: bool, last: bool, data: bytes
     ) -> list[tuple[str, bytes]] | None:
-        """Take a Base64 chunk of file number `index`. After the last, return names and contents."""
-        files, self._files = self._files if index or offset else [], []
-        if not offset:
-            files.append((str(name)[:255], bytearray()))
-        if not files:
-            raise InputError("The upload was interrupted. Try again.")
-        files[-1][1].extend(b64decode(data))
-        size = max(total, sum(len(content) for _, content in files))
-        if size > limits.MAX_UPLOAD_BYTES:
-            raise InputError(
-                f"That is {size / 1e6:.0f} MB, and the limit for an upload is "
-                f"{limits.MAX_UPLOAD_BYTES / 1e6:.0f} MB. Shorten it, or export it as FLAC."
-            )
-        if len(files) > limits.MAX_CHANNELS:
+        """Take a chunk, perhaps a file's `first`. After the `last`, give names and contents."""
+        if first or not self._files:
+            self._files.append((str(name)[:255], bytearray()))
+        self.nbytes += len(data)
+        _check(self.nbytes)
+        if len(self._files) > limits.MAX_CHANNELS:
             raise InputError(f"Those are too many files. Choose {limits.MAX_CHANNELS} at most.")
-        if last:
-            return [(name, bytes(content)) for name, content in files]
-        self._files = files
-        return None
+        self._files[-1][1].extend(data)
+        return [(name, bytes(content)) for name, content in self._files] if last else None
+
+
+def _check(size: int) -> None:
+    if size > limits.MAX_UPLOAD_BYTES:
+        has, most = apart(size / 1e6, limits.MAX_UPLOAD_BYTES / 1e6)
+        raise InputError(
+            f"That is {has} MB, and the limit for an upload is {most} MB. Shorten it, or export "
+            "it as FLAC."
+        )

@@ -1,103 +1,127 @@
-"""The top bar: run, pause, step and stop, how far the run is, and the lessons."""
+"""The top bar: run, pause, step and stop, how far the run is, undo, the lessons and the look."""
 
 import math
-from collections.abc import Iterator, Sequence
-
-from unweave.metrics import show
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from html import escape
 
 from .. import lessons
-from ..components.controls import Control, button, pick
+from ..components.form import Control, button, markup, select
 from ..lessons import Lesson
-from ..session import Session
-from ..takes import File
-from ..worker import COMPILING, QUEUE, Separation
+from ..page import Page
 from .base import View
+from .status import status
+
+_LOGO = (
+    '<h1><svg viewBox="0 0 36 24" width="36" height="24" aria-hidden="true">'
+    '<path stroke="#56b4e9" d="M2 15C8 19 11 4 20 4H34"/>'
+    '<path stroke="#e69f00" d="M2 12C6 4 10 20 16 14S22 12 34 12"/>'
+    '<path stroke="#2cc79b" d="M2 8C9 7 11 20 20 20H34"/></svg>Unweave</h1>'
+)
 
 
 class Bar(View):
-    watches = ("reported", "woken", "job", "setup", "take", "shown")
-    layout = "bar"
+    style = "bar"
+    explains = False
 
-    def __init__(self, session: Session, offered: Sequence[Lesson]) -> None:
+    def __init__(self, page: Page, offered: Sequence[Lesson]) -> None:
+        super().__init__(page)
         self._lessons = offered
-        super().__init__(session)
 
     def controls(self) -> Iterator[Control]:
-        session, job = self.session, self.session.job
-        yield Control("logo", "logo", text="Unweave")
-        if job and not job.paused:
-            yield button("run", "Pause", lambda: session.proceed(0), icon="pause", style="primary")
-        else:
-            label = "Resume" if job and job.setup == session.setup else "Run"
-            yield button("run", label, lambda: self._go(math.inf), icon="play", style="primary")
-        yield button("step", "Step", lambda: self._go(1), icon="step", tip="Take one iteration.")
-        tip = "End the run here, and keep its estimate."
-        yield button("stop", "Stop", session.stop, icon="stop", tip=tip, disabled=not job)
-        state, words, detail, done = self._status()
-        yield Control("progress", "progress", state=state, text=words, detail=detail, value=done)
-        yield Control(
-            "menu",
-            "lessons",
-            lambda index: session.open_lesson(pick(self._lessons, index)),
-            self._open_own,
-            text="Lessons",
-            options=[(n, f"{n + 1}. {lesson.title}") for n, lesson in enumerate(self._lessons)],
-            own="Open a lesson file…",
-            accept=".toml",
+        yield _bare("fold", "Settings", self.fold, "menu", "Fold the sidebar away, or out (B).")
+        yield markup("logo", _LOGO, "logo")
+        yield from self._transport()
+        state, words, detail, done = status(self.work)
+        line = f"<p>{escape(words)} <span>{escape(detail)}</span></p>"
+        line += f'<div class="track"><i style="width:{done:.1%}"></i></div>'
+        yield markup("status", line, "status", attributes={"role": "status", "data-state": state})
+        yield from self._extras()
+
+    def tick(self, report: bool) -> None:
+        if report:
+            self.refresh()
+
+    def go(self, steps: float) -> None:
+        if not self.page.just_refused:  # it would run something other than what was typed
+            self.work.run(steps)
+
+    def fold(self) -> None:
+        self.page.toggled, self.page.enlarged = not self.page.toggled, ""
+
+    def _transport(self) -> Iterator[Control]:
+        work, job = self.work, self.work.runner.job
+        waiting = any(edit.is_run for edit in work.editor.queue)
+        label = "Resume" if job and job.paused and work.runner.resumes(work.draft) else "Run"
+        tip = "Separate with the settings in the sidebar (R)."
+        yield button("run", label, partial(self.go, math.inf), "play", style="primary run", tip=tip)
+        going = waiting or bool(job and not job.paused)
+        yield _bare("pause", "Pause", work.pause, "pause", "Pause the run (P).", disabled=not going)
+        tip = "Take one iteration (S)."
+        yield button("step", "Step", partial(self.go, 1), "step", style="terse", tip=tip)
+        tip = "End the run here, and keep its estimate (X)."
+        yield button(
+            "stop", "Stop", work.stop, "stop", style="terse", tip=tip, disabled=not (job or waiting)
         )
 
-    def refresh(self) -> None:
-        self.form.draw(self.controls())  # the status line says what the problem is
+    def _extras(self) -> Iterator[Control]:
+        work, browser = self.work, self.page.browser
+        tip = "Take back the last edit or deletion (Ctrl+Z)."
+        yield _bare(
+            "undo", "Undo", work.undo, "undo", tip, disabled=not (work.past or work.editor.queue)
+        )
+        yield _bare(
+            "redo",
+            "Redo",
+            work.redo,
+            "redo",
+            "Do it again (Ctrl+Shift+Z).",
+            disabled=not work.future,
+        )
+        options = [
+            (-1, "Lessons"),
+            *((n, f"{n + 1}. {each.title}") for n, each in enumerate(self._lessons)),
+        ]
+        tip = "Each sets the controls, asks a question and offers runs to try."
+        look = {"label": "Lessons", "style": "unlabelled menu push late", "tip": tip}
+        yield select("lessons", self._open_lesson, options, -1, **look)
+        label = "Open a lesson file"
+        look = {"text": label, "tip": label, "accept": ".toml", "style": "bare wide-only"}
+        yield self.upload(
+            "lesson file", lambda files: work.opening(lessons.parse(files[0][1])), **look
+        )
+        other = "light" if self.page.look.dark else "dark"
+        theme = "" if browser.system_dark == (other == "dark") else other
+        switch = partial(setattr, browser, "theme", theme)
+        yield _bare(
+            "theme", f"{other.capitalize()} theme", switch, "dark", f"Switch to {other}.", "late"
+        )
+        enlarge = partial(setattr, browser, "large", not browser.large)
+        tip = "Large type, for a projector."
+        yield _bare(
+            "presenter",
+            "Presenter type",
+            enlarge,
+            "type",
+            tip,
+            "wide-only" + " chosen" * browser.large,
+        )
+        yield _bare(
+            "help", "Help", lambda: None, "help", "What things mean, and the keys (?).", "late"
+        )
 
-    def _go(self, steps: float) -> None:
-        session = self.session
-        if session.job and session.job.setup == session.setup and not session.job.stopping:
-            session.proceed(steps)
-        else:
-            session.run(steps)
-
-    def _open_own(self, files: list[File]) -> None:
-        self.session.open_lesson(lessons.parse(files[0][1]))
-
-    def _status(self) -> tuple[str, str, str, float]:
-        session, shown = self.session, self.session.shown
-        if session.problem:
-            return "failed", str(session.problem), "", 0
-        if session.loading:
-            own = session.setup.scene == "file"
-            return "loading", "Reading the recording…" if own else "Simulating the room…", "", 0
-        if session.job:
-            return _progress(session.job)
-        if not session.take:
-            return "empty", "Upload a recording with two or more microphones.", "", 0
-        if not shown:
-            count = session.setup.sources
-            deed = f"separate {count} sources" if count else "count and separate the talkers"
-            return "ready", f"Press Run to {deed}.", "", 0
-        if shown.setup != session.setup:
-            return "ready", "The settings have changed. Press Run to try them.", "", 0
-        last, scores = shown.result.steps[-1], shown.result.scores
-        score = f"mean SDR {show(scores.sdr)} dB" if scores else ""
-        if shown.result.finished:
-            return "finished", f"Finished {shown.title}. Pick a source, and press play.", score, 1
-        return "stopped", f"Stopped in {last.stage}", score, (last.index + 1) / last.total
+    def _open_lesson(self, index: int) -> None:
+        if index >= 0:
+            self.work.edit(*self.work.opening(self._lessons[index]))
 
 
-def _progress(job: Separation) -> tuple[str, str, str, float]:
-    last = job.steps[-1] if job.steps else None
-    done = (last.index + 1) / last.total if last else 0
-    if COMPILING.is_set():
-        return "compiling", "Compiling the kernels. This happens once per installation…", "", 0
-    if job.stopping:
-        return "stopping", "Stopped. Making its audio…", "", done
-    if job.runnable and (ahead := QUEUE.ahead_of(job)):
-        return "queued", f"Waiting for the server: place {ahead} in the queue", "", done
-    if not last:
-        return ("paused", "Paused", "", 0) if job.paused else ("starting", "Starting…", "", 0)
-    count = f"{last.index + 1} / {last.total}"
-    if job.paused:
-        return "paused", f"Paused in {last.stage}, iteration {last.iteration}", count, done
-    recent = job.steps[-20:]
-    pace = (last.seconds - recent[0].seconds) / len(recent)
-    left = math.ceil(pace * (last.total - last.index))
-    return "running", last.stage, f"{count} · about {left} s left", done
+def _bare(
+    name: str,
+    label: str,
+    press: Callable[[], object],
+    icon: str,
+    tip: str,
+    style: str = "",
+    disabled: bool = False,
+) -> Control:
+    return button(name, label, press, icon, style=f"bare {style}", tip=tip, disabled=disabled)

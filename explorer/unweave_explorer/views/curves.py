@@ -1,161 +1,200 @@
-"""The three live plots: log-likelihood, J(D) and SDR, with a caption that gives their values."""
+"""The three live plots: log-likelihood, J(D) and SDR, each with a caption that gives its values."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import ClassVar
 
 import panel as pn
 
-from unweave import Step
+from unweave import Result, Step
+from unweave.confidence import DOUBTFUL
 from unweave.metrics import mean, show
 from unweave.pipeline.result import COUNT
-from unweave.stages import Stage
 
 from .. import palette
-from ..components.controls import Control
-from ..session import Session, Trace
-from .base import View, column
-from .confidence import Confidence
-from .live import Band, LivePlot, Point
+from ..components.form import Control, Form, markup
+from ..components.widgets import Box
+from ..page import Page
+from ..state.history import Record
+from .bands import Band, merged
+from .base import View, sized
+from .live import LivePlot, Point
 
-_CAPTIONS = {
-    "Log-likelihood": "How well the model explains the mixture, per dimension. It cannot be "
-    "compared between lag sets or models, so the line breaks between stages.",
-    "Alignment J(D)": "How alike the bins' activities are under the soft permutations D(f). "
-    "Each width has its own J, so the line breaks between widths.",
-    "SDR": "Signal-to-distortion ratio of each source against its reference: higher is cleaner. "
-    "Dark is their mean, and grey the mean of earlier runs.",
-}
 _ZOOM = "Drag to zoom, and double-click to zoom out."
-_CONFIDENCE = (
-    "How cleanly each source seems to be separated, judged from the result alone. SDR needs each "
-    "source on its own: add references to see it."
-)
 
 
-class Curves(View):
-    watches = ("reported", "trace")
-    layout = "captions"
+class Curve(View):
+    style = "caption"
+    title: ClassVar[str]
+    about: ClassVar[str]
+    invitation: ClassVar[str]
+    axes: ClassVar[tuple[str, str]]
+    own_count: ClassVar[bool] = False
 
-    def __init__(self, session: Session) -> None:
-        self._likelihood = LivePlot("Iteration", "Log-likelihood (nats per dim.)", _likelihood)
-        self._j = LivePlot("Alignment iteration", "J(D) (mean correlation)", _j, own_count=True)
-        self._sdr = LivePlot("Iteration", "SDR (dB)", _sdr, lines=4)
-        self._plots = (self._likelihood, self._j, self._sdr)
-        self._confidence = Confidence(session).form
-        self._trace: Trace | None = None
+    def __init__(self, page: Page) -> None:
+        super().__init__(page)
+        self.plot = LivePlot(*self.axes, self.read, self.own_count)
+        self._pane = pn.pane.Bokeh(self.plot.figure, margin=0, sizing_mode="stretch_both")
+        self.box = Box(self.form.box, self._pane, css_classes=["fill"])
+        self._record: Record | None = None
+        self._overlaid: list[Record] = []
         self._drawn = self._total = 0
-        self._begin(None)
-        super().__init__(session)
-        session.param.watch(lambda _: self._overlay(), "overlaid")
-        session.param.watch(lambda _: self._tick(), "ticked")
+        self.plot.begin(self.invitation)
 
-    def panel(self) -> pn.Column:
-        panes = [pn.pane.Bokeh(plot.figure, margin=0) for plot in self._plots]
-        return column(self.form, pn.Row(*panes, self._confidence, sizing_mode="stretch_width"))
-
-    def refresh(self) -> None:
-        if self.session.trace is not self._trace:
-            self._draw()
-        super().refresh()
-
-    def _tick(self) -> None:
-        self._draw()
-        for plot in self._plots:
-            plot.end_tick()
-
-    def _draw(self) -> None:
-        trace = self.session.trace
-        if trace is not self._trace:
-            self._begin(trace)
-            self._overlay()
-        if trace and (steps := trace.steps[self._drawn :]):
-            self._drawn += len(steps)
-            if steps[-1].total != self._total:  # a stage took more or fewer steps than it said
-                self._name_stages(trace)
-            for plot in self._plots:
-                plot.extend(steps)
-                if self._drawn == steps[-1].total:
-                    plot.fit()
+    @staticmethod
+    def read(step: Step) -> Point:
+        raise NotImplementedError
 
     def controls(self) -> Iterator[Control]:
-        values = [
-            [(None, f"{value:.3f}", None) for value in self._likelihood.latest],
-            [(None, f"{value:.3f}", None) for value in self._j.latest],
-            list(_scores(self._sdr.latest)),
+        values = "".join(f"<span>{value}</span>" for value in self.figures(self.plot.latest))
+        yield markup(
+            self.title, f"<h2>{self.title}</h2>{values}", "figures", tip=f"{self.about} {_ZOOM}"
+        )
+        yield self.enlarger(self.title)
+
+    def figures(self, latest: Sequence[float]) -> list[str]:
+        return [f"{value:.3f}" for value in latest]
+
+    def bands(self, record: Record) -> list[Band]:
+        return merged(record.recipe.stages, _sizes(record))
+
+    def refresh(self) -> None:
+        sized(self.box, self.page, self.title)
+        self.plot.restyle(self.page.look)
+        self._draw()
+        super().refresh()
+
+    def tick(self, report: bool) -> None:
+        self._draw()
+        self.plot.end_tick()
+        if report:
+            View.refresh(self)
+
+    def _draw(self) -> None:
+        record, plot = self.work.shown, self.plot
+        overlaid = [other for other in self.work.runner.overlaid if other is not record]
+        if changed := record is not self._record:
+            self._record, self._drawn, self._total = record, 0, 0
+            plot.begin("" if record or overlaid else self.invitation)
+        if changed or overlaid != self._overlaid:
+            self._overlaid = overlaid
+            plot.overlay({f"#{other.number}": other.steps for other in overlaid})
+        if record and (steps := record.steps[self._drawn :]):
+            self._drawn += len(steps)
+            if steps[-1].total != self._total:  # a stage took more or fewer steps than it said
+                self._total = steps[-1].total
+                plot.name(self.bands(record))
+            plot.extend(steps)
+            if self._drawn == self._total:
+                plot.fit()
+
+
+class Likelihood(Curve):
+    title = "Log-likelihood"
+    about = (
+        "How well the model explains the mixture, per dimension. It cannot be compared between lag "
+        "sets or models, so the line breaks between stages."
+    )
+    invitation = "Press Run to watch\nthe model fit the mixture."
+    axes = ("Iteration", "Nats per dimension")
+
+    @staticmethod
+    def read(step: Step) -> Point:
+        return None if step.log_likelihood is None else [step.log_likelihood]
+
+
+class Alignment(Curve):
+    title = "Alignment J(D)"
+    about = (
+        "How alike the bins' activities are under the soft permutations D(f). Each width has its "
+        "own J, so the line breaks between widths."
+    )
+    invitation = "Press Run to watch the\nfrequencies fall into line."
+    axes = ("Alignment iteration", "Mean correlation")
+    own_count = True
+
+    @staticmethod
+    def read(step: Step) -> Point:
+        return None if step.j is None else [step.j]
+
+    def bands(self, record: Record) -> list[Band]:
+        numbered = enumerate(zip(record.recipe.stages, _sizes(record), strict=True), start=1)
+        bands = [Band(f"{n}. {s.label}", size, True) for n, (s, size) in numbered if s.reports_j]
+        if not bands:
+            self.plot.explain("This method has no\nalignment stage.")
+        elif not any(band.steps for band in bands):
+            self.plot.explain("The talkers take turns,\nso no alignment was needed.")
+        return bands
+
+
+class Quality(Curve):
+    """Without references, each source's confidence takes the place of the plot."""
+
+    title = "SDR"
+    about = (
+        "Signal-to-distortion ratio of each source against its reference: higher is cleaner. The "
+        "thick line is their mean, and grey the mean of earlier runs."
+    )
+    invitation = "Press Run to watch\nthe sources come apart."
+    axes = ("Iteration", "SDR (dB)")
+
+    def __init__(self, page: Page) -> None:
+        super().__init__(page)
+        self._meters = Form("fill", self._handle)
+        self.box.append(self._meters.box)
+
+    @staticmethod
+    def read(step: Step) -> Point:
+        average = mean(step.sdr)
+        return None if step.sdr is None or average is None else [average, *step.sdr.tolist()]
+
+    def figures(self, latest: Sequence[float]) -> list[str]:
+        colours = ("var(--ink)", *palette.SOURCES)
+        words = [f"mean {show(v)}" if not n else show(v) for n, v in enumerate(latest)]
+        return [
+            f'<i class="dot" style="background:{c}"></i>{w}'
+            for c, w in zip(colours, words, strict=False)
         ]
-        captions = {title: f"{about} {_ZOOM}" for title, about in _CAPTIONS.items()}
-        if self._trace and not self._trace.scored:
-            del captions["SDR"]
-            captions["Confidence"] = _CONFIDENCE
-        for (title, tip), shown in zip(captions.items(), values, strict=True):
-            yield Control("caption", title, text=title, tip=tip, values=shown, span=2)
 
-    def _begin(self, trace: Trace | None) -> None:
-        self._trace, self._drawn = trace, 0
-        scored = not trace or trace.scored
-        self._sdr.figure.visible, self._confidence.visible = scored, not scored
-        if not trace:
-            self._likelihood.begin("Press Run to watch\nthe model fit the mixture.")
-            self._j.begin("Press Run to watch the\nfrequencies fall into line.")
-            self._sdr.begin("Press Run to watch\nthe sources come apart.")
+    def controls(self) -> Iterator[Control]:
+        if self._pane.visible:
+            yield from super().controls()
             return
-        aligns = any(stage.reports_j for stage in trace.recipe.stages)
-        self._likelihood.begin()
-        self._j.begin("" if aligns else "This method has no\nalignment stage.")
-        self._sdr.begin()
-        self._name_stages(trace)
+        tip = "How cleanly each source seems to be separated, judged from the result alone."
+        yield markup(self.title, "<h2>Confidence</h2>", "figures", tip=tip)
+        yield self.enlarger(self.title)
 
-    def _name_stages(self, trace: Trace) -> None:
-        stages, last = trace.recipe.stages, trace.steps[-1]
-        taken = Counter(step.stage_index for step in trace.steps[: last.index + 1])
-        ended = max((n for n in taken if n < len(stages)), default=0)
-        if last.stage_index == len(stages) and last.stage != COUNT:
-            ended = len(stages)
-        sizes = [taken[n] if n < ended else max(taken[n], s.steps) for n, s in enumerate(stages)]
-        sizes[0] += any(step.stage == COUNT for step in trace.steps[: len(stages)])
-        self._total = last.total
-        self._likelihood.name(_bands(stages, sizes))
-        self._sdr.name(_bands(stages, sizes))
-        numbered = enumerate(zip(stages, sizes, strict=True), start=1)
-        aligning = [Band(f"{n}. {s.label}", size, True) for n, (s, size) in numbered if s.reports_j]
-        self._j.name(aligning)
-        if aligning and not any(band.steps for band in aligning):
-            self._j.explain("The talkers take turns,\nso no alignment was needed.")
-
-    def _overlay(self) -> None:
-        current = self._trace and self._trace.steps
-        runs = {f"#{r.number}": r.result.steps for r in self.session.overlaid}
-        for plot in self._plots:
-            plot.overlay({name: steps for name, steps in runs.items() if steps is not current})
+    def refresh(self) -> None:
+        record = self.work.shown
+        unscored = bool(record and record.take.scene.references is None)
+        self._pane.visible, self._meters.box.visible = not unscored, unscored
+        result = record.result if record and unscored else None
+        self._meters.draw([markup("confidence", _meters(result), "meters hint")])
+        super().refresh()
 
 
-def _likelihood(step: Step) -> Point:
-    return None if step.log_likelihood is None else [step.log_likelihood]
+def _meters(result: Result | None) -> str:
+    if not result:
+        return "Shown when the run ends or pauses. For SDR, add references."
+    rows = (
+        f'<div class="meter">Source {n + 1}<div class="track" role="meter" aria-valuemax="1" '
+        f'aria-label="Source {n + 1}" aria-valuenow="{value:.2f}"><i style="width:{value:.0%};'
+        f'background:{palette.SOURCES[n]}"></i></div>{value:.2f}'
+        f"<b>{'doubtful' * bool(value < DOUBTFUL)}</b></div>"
+        for n, value in enumerate(result.confidence)
+    )
+    when = f"At step {len(result.steps)}. " * (not result.finished)
+    doubt = "A doubtful source probably holds other sound too. " * bool(result.doubtful.any())
+    return f"{''.join(rows)}{when}{doubt}For SDR, add references."
 
 
-def _j(step: Step) -> Point:
-    return None if step.j is None else [step.j]
-
-
-def _sdr(step: Step) -> Point:
-    average = mean(step.sdr)
-    return None if step.sdr is None or average is None else [average, *step.sdr.tolist()]
-
-
-def _scores(latest: Sequence[float]) -> Iterator[tuple[Any, ...]]:
-    if latest:
-        yield palette.INK, f"mean {latest[0]:.1f} dB", "The mean over the sources"
-    for n, (colour, value) in enumerate(zip(palette.SOURCES, latest[1:], strict=False), start=1):
-        yield colour, show(value), f"Source {n}"
-
-
-def _bands(stages: Sequence[Stage], sizes: Sequence[int]) -> list[Band]:
-    """Neighbouring stages of one name share a band, and a single step is too narrow for its own."""
-    bands: list[Band] = []
-    for stage, steps in zip(stages, sizes, strict=True):
-        if bands and (bands[-1].label == stage.label or steps <= 1):
-            bands[-1] = bands[-1]._replace(steps=bands[-1].steps + steps)
-        else:
-            bands.append(Band(stage.label, steps, stage.role == "align"))
-    return bands
+def _sizes(record: Record) -> list[int]:
+    """How many steps each stage has taken, or is expected to."""
+    stages, steps = record.recipe.stages, record.steps[:]
+    taken = Counter(step.stage_index for step in steps)
+    ended = max((n for n in taken if n < len(stages)), default=0)
+    if steps[-1].stage_index == len(stages) and steps[-1].stage != COUNT:
+        ended = len(stages)
+    sizes = [taken[n] if n < ended else max(taken[n], s.steps) for n, s in enumerate(stages)]
+    sizes[0] += any(step.stage == COUNT for step in steps[: len(stages)])
+    return sizes

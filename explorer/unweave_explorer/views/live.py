@@ -1,13 +1,12 @@
 """A plot that grows by streaming. It is plain Bokeh, as an update must cost next to nothing."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas  # noqa: F401 (or Bokeh imports it at the first point, racing other threads)
 from bokeh.core.properties import value
-from bokeh.events import DoubleTap, RangesUpdate
+from bokeh.events import DoubleTap
 from bokeh.models import ColumnDataSource, CustomJS, DataRange1d, HoverTool, Node
 from bokeh.models.annotations.labels import Label, LabelSet
 from bokeh.plotting import figure
@@ -15,19 +14,11 @@ from bokeh.plotting import figure
 from unweave import Step
 
 from .. import palette
+from ..palette import Look
+from .bands import Band, columns
 from .pictures import apply_theme
 
 Point = list[float] | None  # a step's main value, then one per source; None if it has none
-_COLOURS = (palette.INK, *palette.SOURCES)
-_TINTS = {True: ("#fffbf0", "#fdf5e0"), False: ("#f1f3f7", "#f8f9fb")}  # by `Band.aligns`
-_CSS = ":host { height: clamp(180px, 0.28 * var(--page-height), 360px) !important; }"
-_LETTERS = 50  # that fit across a plot on a small screen
-
-
-class Band(NamedTuple):
-    label: str
-    steps: int
-    aligns: bool
 
 
 class _Path:
@@ -62,7 +53,6 @@ class LivePlot:
         y_label: str,
         read: Callable[[Step], Point],
         own_count: bool = False,
-        lines: int = 1,
     ) -> None:
         self._new_path = lambda: _Path(read, own_count)
         self._path = self._new_path()
@@ -74,13 +64,13 @@ class LivePlot:
             y_range=DataRange1d(range_padding=0.25, syncable=False),
             tools="box_zoom",
             toolbar_location=None,
-            min_border_left=54,
+            min_border_left=50,
             min_border_top=4,
-            sizing_mode="stretch_width",
-            stylesheets=[_CSS],
+            sizing_mode="stretch_both",
         )
         self.figure = plot
-        apply_theme(plot)
+        self._look: Look | None = None
+        self._width = 280  # pixels
         plot.xgrid.visible = False
         plot.xaxis.ticker.desired_num_ticks = plot.yaxis.ticker.desired_num_ticks = 5
         self._bands = ColumnDataSource()
@@ -91,7 +81,19 @@ class LivePlot:
         self._note = _note()
         self.begin()
         self.overlay({})
-        self._add_glyphs(lines)
+        self._add_glyphs()
+        self.restyle(Look())
+
+    def restyle(self, look: Look) -> None:
+        if look != self._look:
+            self._look = look
+            apply_theme(self.figure, look)
+            self._lines[0].glyph.line_color = look.ink
+            for labels in self._labels:
+                labels.update(text_color=look.muted, text_font_size=look.font(10))
+            self._note.update(text_color=look.muted, text_font_size=look.font(12))
+            self._note.background_fill_color = look.paper
+            self.name(self._named)
 
     def begin(self, note: str = "") -> None:
         """Clear the plot for a new run. `note` says why it will stay empty."""
@@ -107,7 +109,8 @@ class LivePlot:
 
     def name(self, bands: Sequence[Band]) -> None:
         self._named = bands
-        self._bands.data = _band_columns(bands, max(self._earlier.data.get("x", ()), default=0))
+        lines = self._width / (self._look or Look()).pixels(11)
+        self._bands.data = columns(bands, max(self._earlier.data.get("x", ()), default=0), lines)
 
     def extend(self, steps: Sequence[Step]) -> None:
         if not (rows := self._path.rows(steps)):
@@ -135,7 +138,9 @@ class LivePlot:
     def overlay(self, runs: Mapping[str, Sequence[Step]]) -> None:
         paths = {name: self._new_path().rows(steps) for name, steps in runs.items()}
         paths = {name: rows for name, rows in paths.items() if rows}
-        ends = {name: (rows[-1][0], round(rows[-1][1][0], 2)) for name, rows in paths.items()}
+        heights = [row[1][0] for rows in paths.values() for row in rows]
+        near = 0.1 * (np.nanmax(heights) - np.nanmin(heights) or 1) if heights else 1
+        ends = {name: (rows[-1][0] // 20, rows[-1][1][0] // near) for name, rows in paths.items()}
         names = {end: " ".join(n for n in ends if ends[n] == end) for end in ends.values()}
         self._earlier.data = {
             "name": [names.pop(end, "") for end in ends.values()],  # one label where lines meet
@@ -163,10 +168,10 @@ class LivePlot:
         if not self.latest:
             self._frame(*(() if self._earlier.data["name"] else (0, 1)))
 
-    def _clip_lines(self, _: object) -> None:
-        """The overlay level repaints without the axes, but a zoomed line would spill out of it."""
-        for line in self._lines:
-            line.level = "glyph"
+    def _resized(self, attr: str, old: int, new: int) -> None:
+        if abs(new - self._width) > 0.1 * self._width:
+            self._width = new
+            self.name(self._named)
 
     def _columns(self, rows: list[tuple[float, list[float], str]]) -> dict[str, Any]:
         table = np.full((len(self._lines), len(rows)), np.nan, "f4")
@@ -176,38 +181,38 @@ class LivePlot:
         xs = np.array([row[0] for row in rows], "f4")
         return {"x": xs, "stage": [row[2] for row in rows], **columns}
 
-    def _add_glyphs(self, lines: int) -> None:
+    def _add_glyphs(self) -> None:
         plot = self.figure
         plot.vstrip(
             "start", "end", color="colour", line_color=None, source=self._bands, level="image"
         )
         plot.scatter("x", "y", size=0, source=self._corners)
         plot.multi_line("xs", "ys", color=palette.GREY, line_width=1.5, source=self._earlier)
-        font: dict[str, Any] = {
-            "text_font": value(palette.FONT),
-            "text_font_size": "10px",
-            "text_color": palette.MUTED,
-        }
+        font: dict[str, Any] = {"text_font": value(palette.FONT)}
         runs = LabelSet(x="x", y="y", text="name", source=self._earlier, **font)
         runs.update(text_align="right", text_baseline="top", x_offset=-2, y_offset=-3)
         stages = LabelSet(x="middle", y="lift", text="label", source=self._bands, **font)
         stages.update(y_units="screen", angle="angle", text_align="align", text_baseline="middle")
+        self._labels = [runs, stages]
         plot.center += [runs, stages, self._note]
         tips = "@stage, at @x{0}: @y0{0.000}"
         plot.x_range.renderers = plot.y_range.renderers = list(plot.renderers)
-        self._add_lines(lines)
+        self._add_lines(1)
         plot.add_tools(HoverTool(renderers=self._lines[:1], tooltips=tips, mode="vline"))
         plot.js_on_event(DoubleTap, CustomJS(code="cb_obj.origin.reset.emit()"))
-        plot.on_event(RangesUpdate, self._clip_lines)
+        plot.on_change("inner_width", self._resized)
 
     def _add_lines(self, count: int) -> None:
-        level = self._lines[0].level if self._lines else "overlay"
         for n in range(len(self._lines), count):
             self._may_stream = False
             self._points.data[f"y{n}"] = np.full(len(self._points.data["x"]), np.nan, "f4")
-            look = {"color": _COLOURS[n], "line_width": 1.5 if n else 2.2, "line_join": "round"}
+            look = {
+                "color": palette.SOURCES[n - 1],
+                "line_width": 1.5 if n else 2.2,
+                "line_join": "round",
+            }
             points = {"x": "x", "y": f"y{n}", "source": self._points}
-            self._lines.append(self.figure.line(**points, **look, level=level))
+            self._lines.append(self.figure.line(**points, **look))
 
 
 def _note() -> Label:
@@ -218,29 +223,6 @@ def _note() -> Label:
         text_align="center",
         text_baseline="middle",
         text_font=palette.FONT,
-        text_font_size="12px",
-        text_color=palette.MUTED,
         text_line_height=1.4,
-        background_fill_color="white",
         background_fill_alpha=0.95,
     )
-
-
-def _band_columns(bands: Sequence[Band], longest: float) -> dict[str, Any]:
-    """A name lies flat if it fits, stands up if the band is narrow, or is left to the tooltip.
-
-    The axis reaches at least to `longest`, the end of an earlier run.
-    """
-    edges = np.array([0, *accumulate(band.steps for band in bands)], float)
-    room = _LETTERS * np.diff(edges) / max(edges[-1], longest, 1)
-    flat = room >= [len(band.label) for band in bands]
-    return {
-        "start": edges[:-1],
-        "end": edges[1:],
-        "middle": (edges[:-1] + edges[1:]) / 2,
-        "label": [band.label * bool(r >= 1.5) for band, r in zip(bands, room, strict=True)],
-        "angle": np.where(flat, 0, np.pi / 2),
-        "align": ["center" if fits else "left" for fits in flat],
-        "lift": np.where(flat, 9.0, 4.0),
-        "colour": [_TINTS[band.aligns][n % 2] for n, band in enumerate(bands)],
-    }

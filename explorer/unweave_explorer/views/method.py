@@ -1,92 +1,121 @@
 """The sidebar's lower part: the preset, its lags, its schedule and its alignment."""
 
-from collections.abc import Iterator
+import math
+import re
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from unweave import PRESETS, Recipe
+from bokeh.models import CustomJSTickFormatter
+
+from unweave import PRESETS, InputError, Recipe, limits
 from unweave.pipeline.recipe import COMMON
 from unweave.settings import titles
-from unweave.stages import Fca, Stage
+from unweave.stages import Fca, Manifold, Stage
 
-from ..components.controls import Control, for_field, numbers, text
-from ..session import Session
-from .base import View
+from ..components.custom import Lags
+from ..components.fields import for_field, shown
+from ..components.form import Control, button, select, text
+from ..components.widgets import Slider
+from ..page import Page
+from ..state import schedule_edits
 from .schedule import Schedule
 
-_ALIGNMENT = ("mu", "start", "widths")
+_ALIGNMENT = {"mu", "start", "widths"}
+_MU = Manifold.model_json_schema()["properties"]["mu"]
 
 
-class MethodControls(View):
-    watches = ("setup", "take", "shown")
-    _advanced = False
-
-    def __init__(self, session: Session) -> None:
-        self._schedule = Schedule(session, self.refresh)
-        super().__init__(session)
+class MethodControls(Schedule):
+    def __init__(self, page: Page) -> None:
+        super().__init__(page)
+        self._powers = CustomJSTickFormatter(code="return String(+(10 ** tick).toPrecision(2))")
 
     def controls(self) -> Iterator[Control]:
-        method, recipe = self.session.setup.method, self.session.recipe
-        yield text("heading", "Method", "heading")
-        edited = [] if method.is_preset else [("", f"{method.preset}, edited")]
+        setup, recipe = self.work.draft.setup, self.work.recipe
+        method, own = setup.method, setup.title != setup.method.preset
+        yield text("method", "Method", "heading")
+        options = [("", setup.title)] * own + [(name, name) for name in PRESETS]
+        tip = "The preset: a paper's method, a baseline or Unweave's own."
+        look = {"label": "Preset", "style": "unlabelled", "tip": tip}
+        yield select("recipe", self._set_preset, options, "" if own else method.preset, **look)
+        yield text("preset", PRESETS[method.preset].summary, visible=not own)
+        has_fca = any(isinstance(stage, Fca) for stage in recipe.stages)
         yield Control(
-            "select",
-            "recipe",
-            partial(self.set, "preset"),
-            tip="The preset: a paper's method, a baseline or Unweave's own.",
-            value="" if edited else method.preset,
-            options=edited + [(name, name) for name in PRESETS],
-        )
-        if method.stages is None:
-            yield text("summary", PRESETS[method.preset].summary)
-        if "lags" in titles(recipe) or "lags" in method.settings:
-            yield self._lags(recipe)
-        yield from self._schedule.controls(recipe)
-        if aligning := [s for s in recipe.stages if s.titles().keys() >= set(_ALIGNMENT)]:
-            yield from self._alignment(aligning[0])
-        fold = partial(self.remember, "_advanced")
-        hint = "STFT, β, sharing, seed"
-        yield Control("fold", "advanced", fold, text="Advanced", detail=hint, value=self._open)
-        if self._open:
-            yield from self._advanced_controls(recipe)
-
-    @property
-    def _open(self) -> bool:
-        problem = self.session.problem
-        return bool(self._advanced or (problem and problem.setting in COMMON))
-
-    def _lags(self, recipe: Recipe) -> Control:
-        return Control(
+            Lags,
             "lags",
-            "lags",
-            self._set_lags,
-            label="Lags L (frames after frame 0)",
+            self._change_lags,
             tip=Fca.model_fields["lags"].description,
-            value=list(recipe.lags),
+            lags=list(recipe.lags),
             ms=recipe.hop_ms,
+            visible=PRESETS[method.preset].takes_lags if method.stages is None else has_fca,
         )
+        yield from super().controls()
+        if aligning := [stage for stage in recipe.stages if stage.titles().keys() >= _ALIGNMENT]:
+            yield from self._alignment(aligning)
+        is_open = bool(self.chosen("advanced"))
+        yield button(
+            "advanced",
+            "Advanced",
+            partial(self.choose, "advanced", not is_open),
+            "later" if is_open else "folded",
+            style="plain fold",
+            tip="The STFT, β, sharing and the seed.",
+        )
+        if is_open:
+            yield from self._advanced(recipe)
 
-    def _set_lags(self, words: str) -> None:
-        self.set("lags", Fca().replace(lags=numbers(words)).lags)
+    def _set_preset(self, name: str) -> None:
+        if name:
+            self.set("preset", name)
+            self.choose("stage", None)
 
-    def _alignment(self, stage: Stage) -> Iterator[Control]:
-        mu = for_field(stage, "mu", partial(self._realign, "mu"))
-        mu.spec |= {"kind": "slider", "log": True, "step": 0.05}
-        yield mu
-        yield for_field(stage, "start", partial(self._realign, "start"), span=2)
-        widths = partial(self._realign, "widths")
-        yield for_field(stage, "widths", widths, span=4, empty="∞, all pairs alike")
+    def _change_lags(self, message: dict[str, Any]) -> None:
+        words = re.findall(r"[^\s,;{}]+", str(message.get("add", "")))
+        if not all(word.isdecimal() and int(word) <= limits.MAX_LAG for word in words):
+            raise InputError(f"A lag is a whole number of frames, from 1 to {limits.MAX_LAG}.")
+        self.reschedule(schedule_edits.change_lags, list(map(int, words)), message.get("remove"))
+
+    def _alignment(self, stages: Sequence[Stage]) -> Iterator[Control]:
+        values = sorted({dict(stage)["mu"] for stage in stages})
+        yield Control(
+            Slider,
+            "mu slider",
+            lambda power: self._realign("mu", float(f"{10**power:.2g}")),
+            label=_MU["title"] + f": {shown(values[0])} to {shown(values[-1])}" * (len(values) > 1),
+            tip=_MU["description"],
+            value=math.log10(values[-1]),
+            start=math.log10(_MU["minimum"]),
+            end=math.log10(_MU["maximum"]),
+            step=0.05,
+            format=self._powers,
+            span=4,
+        )
+        yield for_field(stages, "mu", partial(self._realign, "mu"), span=2, style="unlabelled")
+        yield for_field(stages, "start", partial(self._realign, "start"), span=3)
+        yield for_field(
+            stages, "widths", partial(self._realign, "widths"), span=3, empty="∞, all alike"
+        )
 
     def _realign(self, name: str, value: Any) -> None:
         """The stages before the alignment are kept, so its new curve can follow at once."""
-        self.set(name, value)
-        if self.session.trace:
-            self.session.run()
+        if value != "":
+            self.set(name, value)
+            if self.work.shown:
+                self.work.run()
 
-    def _advanced_controls(self, recipe: Recipe) -> Iterator[Control]:
+    def _advanced(self, recipe: Recipe) -> Iterator[Control]:
+        setup = self.work.draft.setup
         for name in filter(recipe.heeds, COMMON):
-            yield self.setting(recipe, name, span=3, empty="all")
+            empty = "all" if Recipe.model_fields[name].default is None else None
+            yield for_field([recipe], name, partial(self.set, name), span=3, empty=empty)
         if "share" in titles(recipe):
-            share = self.session.setup.method.settings.get("share")
-            yield self.setting(Fca(), "share", span=3, value=share, empty="as scheduled")
-        yield self.setting(self.session.setup, "seed", span=3)
+            share = setup.method.settings.get("share")
+            yield for_field(
+                [Fca()],
+                "share",
+                partial(self.set, "share"),
+                span=3,
+                value=share,
+                empty="as scheduled",
+            )
+        yield for_field([setup], "seed", partial(self.set, "seed"), span=3)

@@ -10,7 +10,9 @@ import numpy as np
 from unweave.pipeline.result import Details, Result
 
 from .. import palette
-from ..components.controls import Control, pick, text
+from ..components.form import Control, select, text
+from ..components.widgets import Slider
+from ..palette import Look
 from .base import Tab
 from .pictures import styled
 
@@ -19,63 +21,62 @@ _RANGE_DB = 30
 
 class Model(Tab):
     title = "Model"
-    watches = ("shown",)
-    _hertz = 1000.0
-    _source = 0
 
     def controls(self) -> Iterator[Control]:
-        result = self._result
-        if not result or result.details.covariances is None:
-            why = "This method has none: choose one with FCA." if result else "Press Run."
+        details = self._result and self._result.details
+        if not details or details.covariances is None or details.frequencies is None:
+            why = "This run has none: choose a method with FCA." if details else self.invitation
             about = "FCA learns a covariance Ā for each source and frequency."
-            yield text("empty", f"{about} {why}", "empty")
+            yield text("about model", f"{about} {why}", "empty grow")
             return
-        yield text(
-            "about",
-            "Ā says how a source reaches the microphones, with a block for each pair of lags. "
-            "The first block is the direct sound, and the others are its echoes.",
+        about = (
+            "Ā says how a source reaches the microphones, with a block for each pair of lags. The "
+            "first block is the direct sound, and the others are its echoes."
         )
-        sources = range(result.details.covariances.shape[1])
+        yield text("about model", about, "hint grow")
+        options = [(n, f"Source {n + 1}") for n in range(details.covariances.shape[1])]
+        look = {"label": "Source", "style": "unlabelled", "tip": "The source whose Ā is shown."}
+        yield select("model", partial(self.choose, "model"), options, self._source, **look)
+        top = float(details.frequencies[-1])
         yield Control(
-            "select",
-            "source",
-            lambda n: self.remember("_source", pick(sources, n)),
-            tip="The source whose Ā is shown.",
-            options=[(n, f"Source {n + 1}") for n in sources],
-            value=self._source,
-        )
-        yield Control(
-            "slider",
+            Slider,
             "frequency",
-            lambda hertz: self.remember("_hertz", float(hertz or 0)),
+            partial(self.choose, "hertz"),
             label="Frequency f (Hz)",
             tip="Every frequency bin has its own Ā.",
-            value=self._hertz,
-            min=0,
-            max=min(result.rate / 2, result.recipe.band_hz or result.rate),
+            value=min(self.chosen("hertz", 1000), top),
+            start=0,
+            end=top,
             step=10,
+            format="0",
+            style="medium",
         )
 
     def draw(self) -> None:
-        self.paint(_pictures, self._result, self._source, self._hertz)
+        self.paint(_pictures, self._result, self._source, self.chosen("hertz", 1000))
 
     @property
     def _result(self) -> Result | None:
-        return self.session.shown and self.session.shown.result
+        return self.work.shown.result if self.work.shown else None
+
+    @property
+    def _source(self) -> int:
+        covariances = self._result.details.covariances if self._result else None
+        source: int = self.chosen("model", 0)
+        return source if covariances is not None and source < covariances.shape[1] else 0
 
 
-def _pictures(result: Result | None, source: int, hertz: float) -> tuple[list[Any], object]:
-    if not result or result.details.covariances is None:
+def _pictures(_: Look, result: Result, source: int, hertz: float) -> tuple[list[Any], object]:
+    if result.details.covariances is None:
         return [], None
     details = result.details
-    shape = (details.lags, result.details.covariances.shape[1:], result.recipe.hop_ms)
+    shape = (details.lags, result.details.covariances.shape[1:], result.recipe.hop_ms, id(result))
     return [_blocks(details, source, hertz), _energies(details, result.recipe.hop_ms)], shape
 
 
 def _blocks(details: Details, source: int, hertz: float) -> hv.Overlay:
     assert details.covariances is not None and details.frequencies is not None
     index = np.abs(details.frequencies - hertz).argmin()
-    source = min(source, details.covariances.shape[1] - 1)
     size = np.abs(details.covariances[index, source]) + 1e-30
     lags = (0, *details.lags)
     ticks = [(n + 0.5, str(lag)) for n, lag in enumerate(lags)]

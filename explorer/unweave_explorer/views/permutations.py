@@ -11,79 +11,72 @@ from unweave import Result
 from unweave.pipeline.alignment import Alignment
 
 from .. import palette
-from ..components.controls import Control, pick, text
+from ..components.form import Control, select, text
+from ..palette import Look
 from .base import Tab
 from .pictures import styled
-
-_RIGHT_AND_WRONG = ("#f1f3f7", palette.INK)
 
 
 class Permutations(Tab):
     title = "Permutations"
-    watches = ("shown",)
-    _stage: int | None = None  # the first by default
-    _source = 0
 
     def controls(self) -> Iterator[Control]:
-        stages = self._stages()
-        if not stages:
-            why = "No alignment stage has run." if self.session.shown else "Press Run."
+        result, alignment = self._result, self._alignment
+        if not (result and alignment):
+            why = "No alignment stage has run." if result else self.invitation
             about = "Each frequency is separated on its own, so its sources come in any order."
-            yield text("empty", f"{about} This shows how they are put in line. {why}", "empty")
-            return
-        yield text(
-            "about",
-            "Colour shows which source is strongest. Aligned frequencies form upright "
-            "stripes. D(f) is pale while undecided; wrong bins are dark.",
-        )
-        if len(stages) > 1:
-            options = [(index, f"{index + 1}. {label}") for index, label in stages.items()]
-            choose = partial(self.remember, "_stage")
-            yield Control(
-                "select", "stage", choose, label="Stage", options=options, value=self._index
+            yield text(
+                "about bins", f"{about} This shows how they are put in line. {why}", "empty grow"
             )
-        alignment = _alignment(self.session.shown.result, self._index)
-        sources = range(alignment.order.shape[1] if alignment else 0)
-        yield Control(
-            "select",
-            "row",
-            lambda n: self.remember("_source", pick(sources, n)),
-            label="Row of D(f)",
-            tip="Row n says how much of each component goes to source n.",
-            options=[(n, f"Source {n + 1}") for n in sources],
-            value=self._source,
+            return
+        about = (
+            "Colour shows which source is strongest. Aligned frequencies form upright stripes. "
+            "D(f) is pale while undecided; wrong bins are marked."
+        )
+        yield text("about bins", about, "hint grow")
+        ran = [each.stage_index for each in result.details.alignments]
+        if len(ran) > 1:
+            options = [(n, f"{n + 1}. {result.recipe.stages[n].label}") for n in ran]
+            choose, tip = partial(self.choose, "alignment"), "The alignment stage that is shown."
+            yield select(
+                "alignment", choose, options, alignment.stage_index, label="Stage", tip=tip
+            )
+        options = [(n, f"Source {n + 1}") for n in range(alignment.order.shape[1])]
+        tip = "Row n says how much of each component goes to source n."
+        yield select(
+            "row", partial(self.choose, "row"), options, self._row, label="Row of D(f)", tip=tip
         )
 
     def draw(self) -> None:
-        record = self.session.shown
-        self.paint(_pictures, record and record.result, self._index, self._source)
-
-    def _stages(self) -> dict[int, str]:
-        if not self.session.shown:
-            return {}
-        result = self.session.shown.result
-        ran = (alignment.stage_index for alignment in result.details.alignments)
-        return {index: result.recipe.stages[index].label for index in ran}
+        result, alignment = self._result, self._alignment
+        self.paint(_pictures, alignment and result, alignment and alignment.stage_index, self._row)
 
     @property
-    def _index(self) -> int | None:
-        stages = self._stages()
-        return self._stage if self._stage in stages else next(iter(stages), None)
+    def _result(self) -> Result | None:
+        return self.work.shown.result if self.work.shown else None
+
+    @property
+    def _alignment(self) -> Alignment | None:
+        return _alignment(self._result, self.chosen("alignment")) if self._result else None
+
+    @property
+    def _row(self) -> int:
+        alignment, row = self._alignment, int(self.chosen("row", 0))
+        return row if alignment and row < alignment.order.shape[1] else 0
 
 
-def _alignment(result: Result | None, index: int | None) -> Alignment | None:
-    alignments = result.details.alignments if result else ()
-    return next((each for each in alignments if each.stage_index == index), None)
+def _alignment(result: Result, index: int | None) -> Alignment | None:
+    """The first, unless that stage has one."""
+    alignments = result.details.alignments
+    return next((a for a in alignments if a.stage_index == index), next(iter(alignments), None))
 
 
-def _pictures(result: Result | None, index: int | None, source: int) -> tuple[list[hv.RGB], None]:
+def _pictures(look: Look, result: Result, index: int, row: int) -> tuple[list[hv.RGB], None]:
     alignment = _alignment(result, index)
-    if not (result and alignment):
-        return [], None
+    assert alignment
     picture = partial(_picture, alignment)
     time = ("Time (s)", alignment.activities.shape[2] * result.recipe.hop_ms / 1000)
     steps = ("Iteration", max(alignment.iterations[-1], 1))
-    row = min(source, alignment.order.shape[1] - 1)
     pictures = [
         picture("Before alignment", _strongest(alignment.activities), *time),
         picture("After", _strongest(alignment.aligned), *time),
@@ -94,7 +87,7 @@ def _pictures(result: Result | None, index: int | None, source: int) -> tuple[li
         orders = [as_found, *map(alignment.order_at, range(len(alignment.iterations)))]
         wrong = np.array([alignment.wrong(order) for order in orders]).T
         title = f"Wrong bins: {wrong[:, 0].mean():.0%} → {wrong[:, -1].mean():.0%}"
-        colours = palette.blend(np.stack([~wrong, wrong], -1), _RIGHT_AND_WRONG)
+        colours = palette.blend(np.stack([~wrong, wrong], -1), (look.wash, look.ink))
         pictures.append(picture(title, colours, *steps))
     return pictures, None
 

@@ -1,123 +1,116 @@
-"""The finished runs: what differs between them, their scores, and ways to take one away."""
+"""The runs that have ended: what differs between them, their scores, and ways to take one away."""
 
 from collections.abc import Iterator
 from functools import partial
+from html import escape
 from typing import Any
 
+import pandas as pd
+
 from unweave import saved
-from unweave.errors import InputError
 from unweave.metrics import MEASURES, show
 
-from .. import links, reopening
-from ..components.controls import Control, button, text
-from ..differences import differences
-from ..takes import File
-from ..visitors import MAX_RUNS, Record
+from ..components.form import Control, button, text
+from ..components.widgets import Box, Entry, Table
+from ..sharing import files, links, snippets
+from ..sharing.differences import differences
+from ..state.editor import Deed
+from ..state.history import Record
+from ..state.uploads import File
 from .base import Tab
+
+_OVERLAY, _RUN, _DIFFERS, _DELETE = "Overlay", "Run", "What differs", " "
+_TABLE: dict[str, Any] = {
+    "formatters": {**dict.fromkeys((_OVERLAY, _RUN, _DELETE), "html"), _DIFFERS: "textarea"},
+    "widths": {_OVERLAY: 68, _RUN: "20%", _DIFFERS: "34%", _DELETE: 28},
+    "tip": "Click a run to bring it back; tick it to draw it in grey.",
+}
 
 
 class Runs(Tab):
     title = "Runs"
-    watches = ("records", "overlaid", "shown")
+
+    def lay_out(self) -> Box:
+        return Box(self.form.box)
 
     def controls(self) -> Iterator[Control]:
-        session, records = self.session, self.session.records
-        if session.shown:
-            yield from self._exports(session.shown)
+        shown, records = self.work.shown, self.work.history.records
+        if shown and shown.result:
+            yield from self._exports(shown)
         else:
-            yield text("about", "Finished runs are listed here, and stay when you reload the page.")
-        yield Control(
-            "upload",
-            "open",
-            receive=self._open,
-            text="Open a saved run",
-            tip=f"A {saved.SUFFIX} file.",
-            accept=saved.SUFFIX,
-        )
+            about = "Runs are listed here when they end, and stay when you reload the page."
+            yield text("about runs", about, "hint grow")
+        spec = {
+            "text": "Open a saved run",
+            "tip": f"A {saved.SUFFIX} file.",
+            "accept": saved.SUFFIX,
+        }
+        yield self.upload("open", self._open, **spec)
         if records:
-            rows = [self._row(*pair) for pair in zip(records, differences(records), strict=True)]
+            rows = map(self._row, records, differences(records))
+            table = pd.DataFrame(rows, [record.number for record in records])[::-1]
             yield Control(
-                "table",
+                Table,
                 "runs",
                 lambda click: self._click(*click),
-                tip="Click a run to bring it back; tick it to draw it in grey.",
-                style="runs",
-                tick="Overlay",
-                columns=[
-                    "Run",
-                    "What differs",
-                    *(m.heading for m in MEASURES.values()),
-                    "Time (s)",
-                ],
-                rows=rows[::-1],
-            )
-        if dropped := session.visitor.dropped:
-            why = f"The server keeps {MAX_RUNS} at most, and fewer if they are large"
-            yield text(
-                "dropped", f"Your oldest {dropped} runs are gone. {why}: save those you need."
+                value=table,
+                style="line",
+                **_TABLE,
             )
 
     def _exports(self, record: Record) -> Iterator[Control]:
-        rename, tip = partial(self._rename, record), "The name of the run that is shown."
-        yield Control("entry", "name", rename, label="Name", tip=tip, value=record.name)
-        stem = f"run_{record.number}"
-        save = partial(self._download, stem + saved.SUFFIX, lambda: reopening.to_file(record))
-        yield button("save", "Save", save, icon="down", tip="Scene, recipe, curves and audio.")
-        csv = partial(
-            self._download, f"{stem}.csv", lambda: saved.curves_csv(record.result.steps).encode()
+        page, rename = self.page, partial(self.work.history.rename, record)
+        tip = "The name of the run on display, and of its files."
+        yield Control(
+            Entry, "name", rename, label="Name", tip=tip, value=record.name, style="medium"
         )
-        yield button("csv", "Curves (CSV)", csv, icon="down", tip="One row for each iteration.")
+        save = partial(
+            page.download, files.file_name(record, saved.SUFFIX), partial(files.to_file, record)
+        )
+        yield button("save", "Save", save, "down", tip="Scene, recipe, curves and audio.")
+        steps = record.outcome.steps
+        csv = partial(
+            page.download, files.file_name(record, ".csv"), lambda: saved.curves_csv(steps).encode()
+        )
+        yield button("csv", "Curves (CSV)", csv, "down", tip="One row for each iteration.")
+        first = " Save the run first, as its audio is in no other file." * snippets.must_be_saved(
+            record
+        )
         for name, value, tip in (
-            (
-                "link",
-                links.to_query(record.setup),
-                "It holds the settings, and none of your audio.",
-            ),
-            ("Python", links.python_code(record), "Code that repeats this run."),
-            ("command", links.command(record), "The player downloads the mixture.wav it may need."),
+            ("link", links.to_query(record.draft.setup), "The settings, and none of your audio."),
+            ("Python", snippets.python_code(record), f"Code that repeats this run.{first}"),
+            ("command", snippets.command(record), f"A command that repeats this run.{first}"),
         ):
-            yield Control(
-                "copy", name, text=f"Copy {name}", value=value, tip=tip, link=name == "link"
-            )
+            data = {"data-copy": value, **({"data-link": "yes"} if name == "link" else {})}
+            yield button(name, f"Copy {name}", lambda: None, tip=tip, attributes=data)
 
-    def _row(self, record: Record, differing: str) -> dict[str, Any]:
-        result = record.result
-        scores = [show(getattr(result.scores, name, None), m.unit) for name, m in MEASURES.items()]
+    def _row(self, record: Record, differing: str) -> dict[str, str]:
+        result, title = record.outcome, escape(record.title)
+        ticked = " checked" * (record in self.work.runner.overlaid)
+        current = ' aria-current="true"' * (record is self.work.shown)
         reused = " (reused)" * any(step.reused for step in result.steps)
         return {
-            "key": record.number,
-            "cells": [
-                record.title,
-                differing,
-                *scores,
-                f"{result.seconds:.1f}{reused}",
-            ],
-            "ticked": record in self.session.overlaid,
-            "chosen": record is self.session.shown,
+            _OVERLAY: f'<input type="checkbox" aria-label="Overlay {title}"{ticked}>',
+            _RUN: f'<button class="title"{current}>{title}</button>',
+            _DIFFERS: differing,
+            **{
+                m.heading: show(getattr(result.scores, name, None), m.unit)
+                for name, m in MEASURES.items()
+            },
+            "Time (s)": f"{result.seconds:.1f}{reused}",
+            _DELETE: f'<button class="cross" aria-label="Delete {title}">✕</button>',
         }
 
-    def _click(self, action: str, number: int) -> None:
-        session = self.session
-        record = next((each for each in session.records if each.number == number), None)
-        if not record:
-            raise InputError("That run is no longer there.")
-        if action == "open":
-            session.show(record)
-        elif action == "remove":
-            session.discard(record)
-        else:
-            session.overlay(record, action == "tick")
+    def _click(self, number: int, column: str) -> None:
+        work = self.work
+        for record in [each for each in work.history.records if each.number == number]:
+            if column == _OVERLAY:
+                work.runner.overlay(record, record not in work.runner.overlaid)
+            elif column == _DELETE:
+                work.delete(record)
+            else:
+                work.edit(*work.showing(record))
 
-    def _rename(self, record: Record, name: object) -> None:
-        record.name = str(name)[:80]
-        self.session.param.trigger("shown")
-
-    def _download(self, name: str, make: Any) -> None:
-        self.session.errand(name, make, partial(self.form.download, name), "save")
-
-    def _open(self, files: list[File]) -> None:
-        self.session.errand("open", partial(reopening.from_file, files[0][1]), self._show, "open")
-
-    def _show(self, record: Record) -> None:
-        self.session.keep(record)
-        self.session.show(record)
+    def _open(self, chosen: list[File]) -> Deed:
+        most = self.work.history.max_bytes / 2
+        return self.work.showing(files.from_file(chosen[0], int(min(most, 2**62))))

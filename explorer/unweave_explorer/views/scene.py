@@ -1,112 +1,139 @@
 """The sidebar's upper part: the demo, a simulated room, or a recording of one's own."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from ..components.controls import Control, button, text
-from ..takes import File, Sound, Take
-from .base import View
-from .room import AUDIO_FILES, main_controls
+from unweave import limits
+
+from ..components.fields import for_field, number, plain_words
+from ..components.form import Control, button, choice, text
+from ..state import scene_edits
+from ..state.editor import Deed
+from ..state.takes import Draft, Take
+from ..state.uploads import File, Sound
+from .base import AUDIO_FILES, View
+
+_SCENES = [("demo", "Demo"), ("room", "Room"), ("file", "Your recording")]
 
 
 class SceneControls(View):
-    watches = ("setup", "take", "uploads", "shown")
-
     def controls(self) -> Iterator[Control]:
-        session = self.session
+        work, draft = self.work, self.work.draft
         yield text("heading", "Scene", "heading")
-        yield Control(
-            "choice",
-            "scene",
-            self._choose,
-            value=session.setup.scene,
-            options=[
-                ("demo", "Demo", {"tip": "Three synthetic voices in a small simulated room."}),
-                ("room", "Room", {"tip": "Place talkers and microphones in a simulated room."}),
-                ("file", "Your recording", {"tip": "Separate audio files of your own."}),
-            ],
-        )
-        if session.setup.scene == "room":
-            yield from main_controls(session)
-        elif session.setup.scene == "file":
-            yield from self._file_controls()
-        if session.take:
-            yield text("summary", _summary(session.take))
-            notices = session.shown.result.notices if session.shown else session.take.notices
-            for number, notice in enumerate(notices):
-                yield text(f"notice {number}", notice, "notice")
+        tip = "Three synthetic voices; a simulated room that you build; or audio files of your own."
+        yield choice("scene", self._choose, _SCENES, draft.setup.scene, "Scene", tip=tip)
+        if draft.setup.scene == "room":
+            yield from self._room_controls(draft)
+        elif draft.setup.scene == "file":
+            yield from self._file_controls(draft)
+        if work.editor.queue:
+            yield text("summary", "Making the scene…")
+            return
+        result, take = work.shown and work.shown.result, draft.take
+        notices = result.notices if result else take.checked.notices if take else ()
+        if (obstacle := work.editor.failure or draft.obstacle) and str(obstacle) not in notices:
+            alert = {"role": "alert"}
+            yield text("obstacle", plain_words(str(obstacle)), "error", attributes=alert)
+        if take:
+            yield text("summary", _summary(take))
+        yield from (text(f"notice {n}", notice, "notice") for n, notice in enumerate(notices))
 
     def _choose(self, scene: str) -> None:
         self.set("scene", scene)
         if scene == "room":
-            self.session.tab = "Room"
+            self.choose("tab", "Room")
 
-    def _file_controls(self) -> Iterator[Control]:
-        uploads = self.session.uploads
-        recording = uploads.recording
-        yield Control(
-            "upload",
+    def _room_controls(self, draft: Draft) -> Iterator[Control]:
+        room, tip = draft.setup.room, "Changing their number spreads them around the array."
+        count = partial(self.edit, scene_edits.set_talkers)
+        yield number(
+            "talkers",
+            count,
+            len(room.talkers),
+            "Talkers N",
+            1,
+            limits.MAX_SOURCES,
+            True,
+            tip=tip,
+            span=2,
+        )
+        for name, label in (("microphones", "Mics M"), ("rt60", "RT60 (s)")):
+            act = partial(self._change_room, name)
+            yield for_field([room], name, act, f"main {name}", label=label, span=2)
+
+    def _change_room(self, name: str, value: object) -> None:
+        self.edit(scene_edits.change_room, **{name: value})
+
+    def _file_controls(self, draft: Draft) -> Iterator[Control]:
+        recording, references = draft.uploads.recording, draft.uploads.references
+        arriving = any(e.place == "mixture" and not e.change for e in self.work.editor.queue)
+        yield self.upload(
             "mixture",
-            receive=self._read_recording,
-            text=", ".join(recording.names) if recording else "Choose or drop audio files",
+            _read_recording,
+            text=recording.name if recording else "Choose or drop audio files",
             tip="One multichannel file, or one file per microphone, in any audio or video format.",
             style="" if recording else "drop",
             **AUDIO_FILES,
         )
-        if not recording:
-            yield text("formats", "One file with two or more channels, or one per microphone.")
-            return
-        yield self.setting(self.session.setup, "n_sources", span=2, empty="count")
-        crop = uploads.crop or (0, recording.seconds)
+        hint = "One file with two or more channels, or one per microphone."
+        yield text("formats", hint, visible=not recording)
+        count = partial(self.set, "n_sources")
+        yield for_field(
+            [draft.setup], "n_sources", count, span=2, empty="count", visible=bool(recording)
+        )
         for side, label in enumerate(("From (s)", "To (s)")):
-            act = partial(self._crop, crop, side)
-            tip = "Only this part of the recording is separated."
-            value = round(crop[side], 2)
-            yield Control("number", label, act, label=label, tip=tip, value=value, min=0, span=2)
-        count = len(uploads.references)
-        yield Control(
-            "upload",
+            value = (draft.uploads.crop or (0, round(recording.seconds, 3) if recording else 0))[
+                side
+            ]
+            yield number(
+                label,
+                partial(self.edit, scene_edits.crop, side),
+                round(value, 3),
+                label,
+                empty=("start", "end")[side],
+                tip="Only this part of the recording is separated.",
+                span=2,
+                visible=bool(recording),
+                disabled=arriving,
+            )
+        names = ", ".join(sound.name for sound in references)
+        yield self.upload(
             "references",
-            receive=self._read_references,
-            text=f"References: {count}" if count else "Add references (optional)",
+            _read_references,
+            after="mixture",
+            text=f"References: {names}" if references else "Add references (optional)",
             tip="Each source alone, one file each. They score a run, and never steer it.",
-            span=5 if count else 6,
+            span=5 if references else 6,
+            visible=bool(recording or arriving),
             **AUDIO_FILES,
         )
-        if count:
-            forget = partial(self._read_references, [])
-            yield button("forget", "", forget, icon="close", tip="Remove the references", span=1)
+        forget = partial(self.edit, Draft.with_uploads, references=())
+        spec = {
+            "style": "bare",
+            "span": 1,
+            "visible": bool(references),
+            "tip": "Remove the references",
+        }
+        yield button("forget", "Remove the references", forget, "close", **spec)
 
-    def _read_recording(self, files: list[File]) -> None:
-        self.session.load_scene(
-            lambda old: replace(old, recording=Sound.read(files), references=(), crop=None),
-            "mixture",
-        )
 
-    def _read_references(self, files: list[File]) -> None:
-        self.session.load_scene(
-            lambda old: replace(old, references=tuple(Sound.read_each(files))), "references"
-        )
+def _read_recording(files: list[File]) -> Deed:
+    new = {"recording": Sound.read(files), "references": (), "crop": None, "saved_as": ""}
+    return Deed(lambda draft: draft.with_uploads(**new))
 
-    def _crop(self, crop: tuple[float, float], side: int, seconds: Any) -> None:
-        whole = (0, self.session.uploads.recording.seconds)
-        moved = whole[side] if seconds is None else min(max(float(seconds), 0), whole[1])
-        crop = (crop[0], moved) if side else (moved, crop[1])
-        self.session.load_scene(
-            lambda old: replace(old, crop=None if crop == whole else crop),
-            ("From (s)", "To (s)")[side],
-        )
+
+def _read_references(files: list[File]) -> Deed:
+    sounds = tuple(Sound.read_each(files))
+    return Deed(lambda draft: draft.with_uploads(references=sounds))
 
 
 def _summary(take: Take) -> str:
     scene, room = take.scene, take.scene.room
     samples, channels = scene.mixture.shape
-    length = f"{samples / scene.rate:.3g} s at {scene.rate / 1000:g} kHz"
+    length = f"{round(samples / scene.rate, 1):g} s at {scene.rate / 1000:g} kHz"
     if not room:
         return f"{channels} microphones, {length}."
     return (
-        f"{len(room.talkers)} talkers, {channels} microphones, {length}, in a room with a measured "
-        f"RT60 of {scene.measured_rt60:.2f} s."
+        f"{len(room.talkers)} talker{'s' * (len(room.talkers) > 1)}, {channels} microphones, "
+        f"{length}, in a room with a measured RT60 of {scene.measured_rt60:.2f} s."
     )

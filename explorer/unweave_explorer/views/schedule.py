@@ -4,104 +4,78 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from unweave import InputError, Recipe
-from unweave.settings import edit
+from unweave import InputError
 from unweave.stages import Stage, kinds
 
-from ..components.controls import Control, button, for_field, pick, text
-from ..session import Session
+from ..components.custom import Stages
+from ..components.fields import for_field
+from ..components.form import Control, button, select, text
+from ..state import schedule_edits
+from .base import View
 
 
-class Schedule:
-    def __init__(self, session: Session, refresh: Callable[[], None]) -> None:
-        self._session, self._refresh = session, refresh
-        self._chosen: int | None = None
-
-    def controls(self, recipe: Recipe) -> Iterator[Control]:
-        stages = recipe.stages
-        if self._chosen is not None and self._chosen >= len(stages):
-            self._chosen = None
-        rows = [
-            {
-                "key": n,
-                "cells": [s.label, s.summary],
-                "chosen": n == self._chosen,
-                "style": s.role,
-            }
-            for n, s in enumerate(stages)
-        ]
+class Schedule(View):
+    def controls(self) -> Iterator[Control]:
+        stages, index = self.work.recipe.stages, self._index
         yield Control(
-            "table",
+            Stages,
             "stages",
             lambda click: self._click(*click),
-            label=f"Schedule of {len(stages)} (click a stage to edit it)",
             tip="The stages run in order. Those before a changed one are not computed again.",
-            style="schedule",
-            rows=rows,
+            rows=[[stage.label, stage.summary, stage.role] for stage in stages],
+            chosen=-1 if index is None else index,
         )
-        if self._chosen is not None:
-            yield from self._editor(self._chosen, stages[self._chosen])
+        early = [str(n + 1) for n in range(len(stages)) if schedule_edits.misplaced(stages, n)]
+        words = (
+            f"Stage {', '.join(early)} pools the powers of bins that no alignment has put in order."
+        )
+        yield text("misplaced", words, "notice", visible=bool(early))
+        if index is not None:
+            yield from self._editor(index, stages[index], len(stages))
         options = [("", "+ Add a stage"), *((name, kind.title) for name, kind in kinds().items())]
         tip = "Add a stage after the chosen one, or at the end."
-        yield Control("select", f"add {len(stages)}", self._add, tip=tip, options=options, value="")
+        yield select(
+            "add", self._add, options, "", label="Add a stage", style="unlabelled", tip=tip
+        )
 
-    def _editor(self, index: int, stage: Stage) -> Iterator[Control]:
+    def reschedule(self, change: Callable[..., Any], *arguments: Any) -> None:
+        """Queue `change(draft, its recipe, ...)`."""
+        counted = self.work.counted
+        self.edit(lambda draft: change(draft, draft.recipe(counted), *arguments))
+
+    @property
+    def _index(self) -> int | None:
+        index: int | None = self.chosen("stage")
+        return index if index is not None and index < len(self.work.recipe.stages) else None
+
+    def _editor(self, index: int, stage: Stage, count: int) -> Iterator[Control]:
         summary = (type(stage).__doc__ or "").strip().split("\n")[0]
         yield text("stage", summary, lead=f"Stage {index + 1}.")
         for name in type(stage).model_fields:
-            yield for_field(stage, name, partial(self._edit, index, name), f"stage {name}", span=3)
-        last = len(self._stages) - 1
-        for name, to, end in (("Earlier", index - 1, 0), ("Later", index + 1, last)):
-            move = partial(self._move, index, to)
-            yield button(name, name, move, icon=name.lower(), span=2, disabled=index == end)
-        yield button("done", "Done", partial(self._click, "open", index), span=2)
+            act = partial(self.reschedule, schedule_edits.set_field, index, name)
+            yield for_field([stage], name, act, f"stage {index + 1} {name}", span=3)
+        for name, by, end in (("Earlier", -1, 0), ("Later", 1, count - 1)):
+            spec: dict[str, Any] = {
+                "span": 2,
+                "disabled": index == end,
+                "style": "first" * (by < 0),
+            }
+            yield button(name, name, partial(self._move, index, by), name.lower(), **spec)
+        yield button("done", "Done", partial(self.choose, "stage", None), span=2)
 
-    @property
-    def _stages(self) -> list[Any]:
-        return list(self._session.recipe.stages)
+    def _click(self, deed: str, index: int, label: str) -> None:
+        if [stage.label for stage in self.work.recipe.stages[index:]][:1] != [label]:
+            raise InputError("The schedule has just changed. Choose the stage again.")
+        if deed == "remove":
+            self.reschedule(schedule_edits.remove, index)
+        self.choose("stage", index if deed == "open" and index != self._index else None)
 
-    def _click(self, action: str, index: int) -> None:
-        stages = self._stages
-        pick(stages, index)
-        if action == "remove":
-            del stages[index]
-            self._commit(stages, None)
-        else:
-            self._chosen = None if self._chosen == index else index
-            self._refresh()
+    def _move(self, index: int, by: int) -> None:
+        self.reschedule(schedule_edits.move, index, index + by)
+        self.choose("stage", index + by)
 
-    def _edit(self, index: int, name: str, value: Any) -> None:
-        stages = self._stages
-        stages[index] = edit(stages[index], {name: value})
-        self._commit(stages, index)
-
-    def _move(self, index: int, to: int) -> None:
-        stages = self._stages
-        stages.insert(to, stages.pop(index))
-        self._commit(stages, to)
-
-    def _add(self, name: object) -> None:
-        """After the chosen stage, or as near to that as its role allows. It starts as a copy.
-
-        A stage that can only start the fit takes the place of the one that did.
-        """
-        kind, stages = kinds().get(str(name)), self._stages
-        if not kind:
-            raise InputError("That choice is no longer there. Choose again.")
-        roles = [stage.role for stage in stages]
-        start, end = roles.count("before"), len(stages) - roles.count("after")
-        if kind.role == "start":
-            self._commit([*stages[:start], kind(), *stages[start + 1 :]], start)
-            return
-        places = {"before": (0, start), "after": (end, len(stages))}
-        first, last = places.get(kind.role, (start + 1, end))
-        index = last if self._chosen is None else min(max(self._chosen + 1, first), last)
-        alike = [stage for stage in stages[:index] if stage.kind == kind.kind]
-        stages.insert(index, kind(**dict(alike[-1])) if alike else kind())
-        self._commit(stages, index)
-
-    def _commit(self, stages: list[Any], chosen: int | None) -> None:
-        setup = self._session.setup
-        setup = setup.replace(method=setup.method.with_stages(stages))
-        self._chosen = chosen
-        self._session.apply(setup)
+    def _add(self, name: str) -> None:
+        if kind := kinds().get(name):
+            index = schedule_edits.place_for(self.work.recipe, kind, self._index)
+            self.reschedule(schedule_edits.add, index, kind)
+            self.choose("stage", index)

@@ -1,46 +1,61 @@
 """The strip of tabs under the player. A tab is built when it is first opened."""
 
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
 
-from ..components.controls import Control, pick
-from ..session import Session
-from .base import View, column
+from ..components.form import Control, choice, text
+from ..components.widgets import Box
+from ..page import Page
+from .base import Tab, View, sized
 from .model import Model
 from .permutations import Permutations
 from .room import RoomTab
 from .runs import Runs
+from .status import moment
 from .sweep import SweepTab
 
 _TABS = {tab.title: tab for tab in (Permutations, Model, RoomTab, Runs, SweepTab)}
 
 
 class Tabs(View):
-    watches = ("tab", "records")
+    style = "row strip"
 
-    def __init__(self, session: Session) -> None:
-        self._built: dict[str, Any] = {}
-        self.body = column(min_height="224px")
-        super().__init__(session)
-        session.param.watch(lambda _: self._open(), "tab")
-        self._open()
+    def __init__(self, page: Page) -> None:
+        super().__init__(page)
+        self.built: dict[str, Tab] = {}
+        self.box = Box(self.form.box, css_classes=["card", "tabs"])
+
+    @property
+    def open(self) -> list[View]:
+        return [tab for title, tab in self.built.items() if title == self._title]
 
     def controls(self) -> Iterator[Control]:
-        titles, count = list(_TABS), len(self.session.records)
-        details = {"Runs": {"detail": str(count)}} if count else {}
-        yield Control(
-            "choice",
-            "tab",
-            lambda n: setattr(self.session, "tab", pick(titles, n)),
-            style="tabs",
-            options=[(n, title, details.get(title, {})) for n, title in enumerate(titles)],
-            value=titles.index(self.session.tab),
+        shown, count = self.work.shown, len(self.work.history.records)
+        titles = [(title, title + f" ({count})" * (count and title == "Runs")) for title in _TABS]
+        yield choice("tab", partial(self.choose, "tab"), titles, self._title, "Views", style="tabs")
+        outdated = self.work.outdated
+        words = (
+            f"On display: {moment(shown)}" + ", not the present settings" * outdated
+            if shown
+            else ""
         )
+        yield text("on display", words, "aside wide-only" + " outdated" * outdated)
+        yield self.enlarger("the tabs")
 
-    def _open(self) -> None:
-        title = self.session.tab
-        if title not in self._built:
-            self._built[title] = _TABS[title](self.session).panel()
-            self.body.append(self._built[title])
-        for other, panel in self._built.items():
-            panel.visible = other == title
+    def refresh(self) -> None:
+        super().refresh()
+        sized(self.box, self.page, "the tabs")
+        if new := self._title not in self.built:
+            self.built[self._title] = _TABS[self._title](self.page)
+        for title, tab in self.built.items():
+            tab.refresh() if title == self._title else tab.rest()
+        if new:
+            self.box.append(self.built[self._title].box)
+
+    def tick(self, report: bool) -> None:
+        for tab in self.open:
+            tab.tick(report)
+
+    @property
+    def _title(self) -> str:
+        return str(self.chosen("tab", "Permutations"))

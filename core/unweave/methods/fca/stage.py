@@ -44,7 +44,7 @@ class Fca(FitStage):
         default=1,
         ge=1,
         le=256,
-        title="Bins sharing a power s",
+        title="Bins sharing s",
         description="Adjacent bins that rise and fall together; above 1 only after alignment.",
     )
     smooth_hz: float = Field(

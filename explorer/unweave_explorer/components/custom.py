@@ -1,0 +1,136 @@
+"""The components for which Panel has no widget. Each has a module of its name in js/."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import param
+from panel.custom import JSComponent
+
+from unweave.errors import InputError
+
+from .assets import script
+from .inbox import Inbox
+from .widgets import Act, Styled
+
+
+class Custom(Styled, JSComponent):  # type: ignore[misc]
+    _act: Act | None = None
+
+    def listen(self, act: Act) -> None:
+        self._act = act
+
+    def _handle_msg(self, message: Any) -> None:
+        if self._act:
+            self._act(message)
+
+
+class Lags(Custom):
+    """Chips. It sends {"add": text} or {"remove": lag}."""
+
+    lags = param.List()
+    ms = param.Number(doc="From one frame to the next.")
+    sheets = ("pressable", "lags")
+    _esm = script("lags")
+
+
+class Stages(Custom):
+    """The schedule. It sends [deed, index, label], where the deed is "open" or "remove"."""
+
+    rows = param.List(doc="Each stage's label, summary and role.")
+    chosen = param.Integer(default=-1)
+    sheets = ("pressable", "stages")
+    _esm = script("stages")
+
+
+class Plan(Custom):
+    """The floor plan. It sends [talker, x, y], with no talker for the array."""
+
+    room = param.Dict()
+    sheets = ("plan",)
+    _esm = script("plan")
+
+
+class Player(Custom):
+    """One transport and one spectrogram for every track."""
+
+    clip = param.Dict(doc="The track's `wav`, its `levels` in `rows`, and `top` frequency in Hz.")
+    caption = param.String(doc="What the clip is.")
+    note = param.String(doc="Why the chosen track is not there. The clip is silent meanwhile.")
+    playing = param.Boolean()
+    sheets = ("pressable", "player")
+    _esm = script("player")
+
+
+class Receiver(Protocol):
+    def progress(self, nbytes: int) -> bool:
+        """Whether the files are still wanted."""
+
+    def finish(self, files: list[tuple[str, bytes]]) -> None: ...
+
+    def fail(self, error: InputError) -> None: ...
+
+
+class Upload(Custom):
+    """Files in chunks. As they begin to come, it sends a function that takes their `Receiver`.
+
+    Panel's `FileInput` ends the connection beyond 15 MB, and its `FileDropper` tells neither when
+    an upload begins nor when the last of several files is there.
+    """
+
+    text = param.String()
+    accept = param.String()
+    multiple = param.Boolean()
+    sheets = ("pressable", "upload")
+    _esm = script("upload")
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__(**params)
+        self._current: tuple[object, Inbox, Receiver] | None = None
+
+    def interrupt(self, why: str) -> None:
+        current, self._current = self._current, None
+        if current:
+            current[2].fail(InputError(why))
+
+    def _handle_msg(self, message: Any) -> None:
+        if "total" in message:
+            self.interrupt("")
+            super()._handle_msg(self._opening(message["upload"], message["total"]))
+        elif "error" in message:
+            self.interrupt("The file cannot be read. Choose it again.")
+        elif self._current and self._current[0] == message["upload"]:
+            self._add(message["chunk"], *self._current[1:])
+        wanted = self._current and self._current[0]
+        self._send_msg({"upload": message["upload"], "wanted": wanted == message["upload"]})
+
+    def _opening(self, number: object, total: int) -> Callable[[Callable[[], Receiver]], None]:
+        def open_with(make: Callable[[], Receiver]) -> None:
+            self._current = number, Inbox(total), make()
+
+        return open_with
+
+    def _add(self, chunk: dict[str, Any], inbox: Inbox, receiver: Receiver) -> None:
+        try:
+            files = inbox.add(**chunk)
+        except InputError as error:
+            return self.interrupt(str(error))
+        if not receiver.progress(inbox.nbytes):
+            self._current = None
+        elif files:
+            self._current = None
+            receiver.finish(files)
+
+
+class Browser(Custom):
+    """The window around the page: its address, storage, connection, keys, help and downloads."""
+
+    owned = param.Boolean(doc="Whether the page has the window to itself, unlike in a notebook.")
+    query = param.String()
+    theme = param.String(doc='"light" or "dark"; by default the system\'s.')
+    system_dark = param.Boolean()
+    large = param.Boolean()
+    sheets = ("browser",)
+    _esm = script("browser")
+
+    def send(self, **message: Any) -> None:
+        self._send_msg(message)

@@ -1,0 +1,1 @@
+"""Runs as links, code, files and words."""

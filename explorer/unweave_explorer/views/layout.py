@@ -1,0 +1,56 @@
+"""Where the views are on the page, and which keys reach them."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from ..components.widgets import Box
+from ..lessons import Lesson
+from ..page import Page
+from .bar import Bar
+from .base import View
+from .curves import Alignment, Likelihood, Quality
+from .lesson import LessonCard
+from .method import MethodControls
+from .notices import Notices
+from .player import NOISE, Listening
+from .scene import SceneControls
+from .tabs import Tabs
+
+
+class Layout:
+    def __init__(self, page: Page, lessons: Sequence[Lesson]) -> None:
+        self.page = page
+        self.bar, self.lesson = Bar(page, lessons), LessonCard(page)
+        self.controls = [SceneControls(page), MethodControls(page)]
+        self.curves = [kind(page) for kind in (Likelihood, Alignment, Quality)]
+        self.player, self.tabs = Listening(page), Tabs(page)
+        self.notices = Notices(
+            page, self.controls, lambda: [self.lesson, self.player, *self.tabs.open]
+        )
+        self._sidebar = Box(*(view.form.box for view in self.controls))
+        plots = Box(*(curve.box for curve in self.curves), css_classes=["card", "plots"])
+        cards = (self.lesson.form.box, plots, self.player.box, self.tabs.box)
+        body = Box(
+            self._sidebar, Box(*cards, css_classes=["main", "fill"]), css_classes=["body", "fill"]
+        )
+        page.root.objects = [self.bar.form.box, self.notices.form.box, body, page.browser]
+        views: list[View] = [self.bar, self.lesson, *self.controls, *self.curves, self.player]
+        page.parts += [self, *views, self.tabs, self.notices]
+
+    def refresh(self) -> None:
+        self._sidebar.css_classes = ["sidebar", *["toggled"] * self.page.toggled]
+
+    def tick(self, report: bool) -> None:
+        pass
+
+    def press(self, key: str) -> None:
+        page, work, listen = self.page, self.page.work, self.player.listen_to
+        deeds: dict[str, Callable[[], object]] = {
+            **{"r": partial(self.bar.go, math.inf), "s": partial(self.bar.go, 1)},
+            **{"p": work.pause, "x": work.stop, "undo": work.undo, "redo": work.redo},
+            **{"0": partial(listen, None), "n": partial(listen, NOISE), "b": self.bar.fold},
+            **{str(n + 1): partial(listen, n) for n in range(9)},
+            "escape": partial(setattr, page, "enlarged", ""),
+        }
+        deeds.get(key, lambda: None)()
