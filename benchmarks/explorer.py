@@ -21,13 +21,13 @@ from driving import EXPLORER, SDR, J, Visit, chromium, serving
 Figures = Iterator[tuple[str, float]]
 
 TARGETS = {
-    "Page usable after the request (s)": "≤ 2",
-    "First point after Run (s)": "≤ 0.5",
+    "Page usable after the request (s)": "≤ 2.5",
+    "First point after Run (s)": "≤ 0.3",
     "Plot updates a second": "≥ 10",
     "Run in the app ÷ run in the library": "≤ 1.2",
     "Pause acts after (s)": "≤ 0.2",
     "Stop acts after (s)": "≤ 0.2",
-    "New J(D) curve after releasing μ (s)": "≤ 0.5",
+    "New J(D) curve after releasing μ (s)": "≤ 0.3",
 }
 PAGE, FIRST, UPDATES, RATIO, PAUSE, STOP, MU = TARGETS
 
@@ -36,9 +36,9 @@ PAGE, FIRST, UPDATES, RATIO, PAUSE, STOP, MU = TARGETS
 WATCH = """async (control, [plot, state]) => {
   const roots = (root) => [root, ...[...root.querySelectorAll("*")].flatMap(
     (node) => (node.shadowRoot ? roots(node.shadowRoot) : []))];
-  const bar = roots(document).find((root) => root.querySelector(".progress"));
-  const status = () => bar.querySelector(".progress");
-  const start = performance.now(), before = status(), points = [];
+  const status = roots(document).map((root) => root.querySelector("[data-state]")).find(Boolean);
+  const words = () => status.shadowRoot.querySelector("p").textContent;
+  const start = performance.now(), before = words(), points = [];
   const seconds = () => (performance.now() - start) / 1000;
   const source = Bokeh.documents[0].get_model_by_name(plot);
   let drawn = source.data.x;
@@ -47,11 +47,10 @@ WATCH = """async (control, [plot, state]) => {
     drawn = source.data.x;
   };
   for (const signal of [source.streaming, source.change]) signal.connect(note);
-  if (control.type === "range") {
-    control.stepUp(5);
-    control.dispatchEvent(new Event("change"));
-  } else control.click();
-  while (status() === before || !status().matches(state))
+  const up = new KeyboardEvent("keydown", { key: "PageUp" });
+  if (control.role === "slider") control.dispatchEvent(up);
+  else control.click();
+  while (words() === before || !state.split(" ").includes(status.dataset.state))
     await new Promise((go) => setTimeout(go, 5));
   return { points, end: seconds() };
 }"""
@@ -75,26 +74,26 @@ def measure_run(browser: Any, url: str, seed: int) -> Figures:
     yield PAGE, visit.page.evaluate("performance.now()") / 1000
     visit.wait("ready")
     visit.page.wait_for_timeout(1000)
-    run = watch(visit.button("Run"), ".finished")
+    run = watch(visit.button("Run"), "finished")
     points = run["points"]
     yield FIRST, points[0]
     yield UPDATES, (len(points) - 1) / (points[-1] - points[0])
     yield RATIO, run["end"] / library
     visit.page.wait_for_timeout(2000)
-    slider = visit.control("mu").get_by_role("slider")
-    yield MU, watch(slider, ".finished", J)["points"][0]
-    visit.page.close()
+    slider = visit.page.get_by_role("slider", name="Step size μ")
+    yield MU, watch(slider, "finished", J)["points"][0]
+    visit.page.context.close()
 
 
 def measure_interruptions(browser: Any, url: str, seed: int) -> Figures:
     visit = Visit(browser, f"{url}?preset=em-mu&seed={seed}")
     visit.wait("ready")
-    watch(visit.button("Run"), ".running")
-    yield PAUSE, watch(visit.button("Pause"), ".paused")["end"]
+    watch(visit.button("Run"), "running")
+    yield PAUSE, watch(visit.button("Pause"), "paused pausing")["end"]
     visit.page.wait_for_timeout(1500)
-    watch(visit.button("Resume"), ".running")
-    yield STOP, watch(visit.button("Stop"), ".stopped, .stopping")["end"]
-    visit.page.close()
+    watch(visit.button("Resume"), "running")
+    yield STOP, watch(visit.button("Stop"), "stopped stopping")["end"]
+    visit.page.context.close()
 
 
 def measure_class(browser: Any, url: str, tabs: int) -> Figures:
@@ -111,7 +110,8 @@ def measure_class(browser: Any, url: str, tabs: int) -> Figures:
     computed = 0
     for visit in visits:
         visit.choose("tab", "Runs")
-        computed += "reused" not in visit.control("runs").inner_text()
+        visit.says("runs", "#1")
+        computed += not visit.control("runs").get_by_text("reused").count()
     yield f"{tabs} tabs press Run: runs computed from the start", computed
 
 

@@ -90,10 +90,9 @@ class Page:
         self.work.advance()
         self.on_refresh()
         self._drawn = self._version()
-        self.root.css_classes = [
-            *[self.browser.theme] * bool(self.browser.theme),
-            *["large"] * self.look.large,
-        ]
+        for name in ("light", "dark"):
+            self.root.mark(name, name == self.browser.theme)
+        self.root.mark("large", self.look.large)
         for part in self.parts:
             part.refresh()
         self._keep_ticking()

@@ -26,6 +26,7 @@ class Visit:
         self.page.browser.param.update(owned=True, query=links.to_query(self._setup))
         self.page.browser.listen(self._hear)
         self.page.on_refresh = self._keep_up
+        self.page.root.html_attributes = {"inert": ""}  # until it is clear whose page this is
 
     def _hear(self, message: dict[str, Any]) -> None:
         page = self.page
@@ -61,4 +62,5 @@ class Visit:
     def _keep_up(self) -> None:
         if self.greeted:
             VISITORS.trim(self.visitor)
+            self.page.root.html_attributes = {}
         self.page.browser.query = links.to_query(self.page.work.draft.setup)

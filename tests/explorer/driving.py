@@ -82,6 +82,7 @@ class Visit:
         page.on("request", self._check_host)
         page.on("websocket", self._check_host)
         page.goto(url)
+        page.locator("[data-root-id] > :not([inert]) .bar").wait_for()
 
     def _check_host(self, request):
         if urlsplit(request.url.removeprefix("blob:")).netloc not in ("", self._host):

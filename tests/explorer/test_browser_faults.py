@@ -36,7 +36,8 @@ def test_nothing_is_lost_between_uploads_typing_and_run(visit, url, long_files):
     tab.upload("references", *long_files[3:])
     tab.field("From (s)").click()
     tab.page.keyboard.press("Control+A")
-    tab.page.keyboard.type("10\t18")
+    for key in ("1", "0", "Tab", "1", "8"):
+        tab.page.keyboard.press(key)
     tab.run(1)  # by a click that also ends the typing
     tab.says("summary", "3 microphones, 8 s")
     tab.choose("tab", "Runs")

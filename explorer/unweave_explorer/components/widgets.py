@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 import panel as pn
 import panel.models.tabulator  # before a page or a notebook collects its scripts
 import param
+from bokeh.models.ui.panes import Pane
+from panel.layout.base import ListPanel
 
 from .assets import sheet
 
@@ -31,10 +33,33 @@ class Styled(param.Parameterized):
         self.param.update(**params)
 
 
+class _Island(ListPanel):
+    """Whenever a widget is redrawn, Bokeh lays out all around it again, but not beyond a `Pane`."""
+
+    _bokeh_model: ClassVar = Pane
+    _rename: ClassVar = {"objects": "elements"}
+
+    def _get_properties(self, doc: Any) -> dict[str, Any]:
+        return {"styles": {"display": "contents"}}
+
+    def _compute_sizing_mode(self, *_: Any) -> dict[str, Any]:
+        return {}
+
+
 class Box(Styled, pn.Column):  # type: ignore[misc]
     """Its CSS classes lay out its children."""
 
     sheets: ClassVar[tuple[str, ...]] = ("boxes",)
+
+    def __init__(self, *parts: Any, **params: Any) -> None:
+        super().__init__(*map(_Island, parts), **params)
+
+    def add(self, *parts: Any) -> None:
+        self.extend([_Island(part) for part in parts])
+
+    def mark(self, name: str, marked: bool) -> None:
+        """Add or remove a CSS class."""
+        self.css_classes = sorted({*self.css_classes, name} - (set() if marked else {name}))
 
     def display(self, shown: bool) -> None:
         """In place of `visible`, which the box's own layout would overrule."""

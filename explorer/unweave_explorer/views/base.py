@@ -167,9 +167,3 @@ def _explained(controls: list[Control], problem: InputError) -> Iterator[Control
     if found:
         words = plain_words(str(problem))
         yield text("error", words, "error line explanation", attributes={"role": "alert"})
-
-
-def sized(box: Box, page: Page, part: str) -> None:
-    """Let a part fill the window, or not."""
-    others = [name for name in box.css_classes if name != "enlarged"]
-    box.css_classes = others + ["enlarged"] * (page.enlarged == part)

@@ -17,9 +17,10 @@ from ..components.widgets import Box
 from ..page import Page
 from ..state.history import Record
 from .bands import Band, merged
-from .base import View, sized
+from .base import View
 from .live import LivePlot, Point
 
+_FILL = {"flex": "1 1 0", "min-height": "0"}
 _ZOOM = "Drag to zoom, and double-click to zoom out."
 
 
@@ -30,11 +31,14 @@ class Curve(View):
     invitation: ClassVar[str]
     axes: ClassVar[tuple[str, str]]
     own_count: ClassVar[bool] = False
+    lines: ClassVar[int] = 1  # that it usually has
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)
-        self.plot = LivePlot(*self.axes, self.read, self.own_count)
-        self._pane = pn.pane.Bokeh(self.plot.figure, margin=0, sizing_mode="stretch_both")
+        self.plot = LivePlot(*self.axes, self.read, self.own_count, self.lines)
+        self._pane = pn.pane.Bokeh(
+            self.plot.figure, margin=0, sizing_mode="stretch_both", styles=_FILL
+        )
         self.box = Box(self.form.box, self._pane, css_classes=["fill"])
         self._record: Record | None = None
         self._overlaid: list[Record] = []
@@ -59,7 +63,7 @@ class Curve(View):
         return merged(record.recipe.stages, _sizes(record))
 
     def refresh(self) -> None:
-        sized(self.box, self.page, self.title)
+        self.box.mark("enlarged", self.page.enlarged == self.title)
         self.plot.restyle(self.page.look)
         self._draw()
         super().refresh()
@@ -137,11 +141,12 @@ class Quality(Curve):
     )
     invitation = "Press Run to watch\nthe sources come apart."
     axes = ("Iteration", "SDR (dB)")
+    lines = 4
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         self._meters = Form("fill", self._handle)
-        self.box.append(self._meters.box)
+        self.box.add(self._meters.box)
 
     @staticmethod
     def read(step: Step) -> Point:

@@ -28,18 +28,19 @@ class Layout:
         self.notices = Notices(
             page, self.controls, lambda: [self.lesson, self.player, *self.tabs.open]
         )
-        self._sidebar = Box(*(view.form.box for view in self.controls))
+        self._sidebar = Box(*(view.form.box for view in self.controls), css_classes=["sidebar"])
         plots = Box(*(curve.box for curve in self.curves), css_classes=["card", "plots"])
         cards = (self.lesson.form.box, plots, self.player.box, self.tabs.box)
         body = Box(
             self._sidebar, Box(*cards, css_classes=["main", "fill"]), css_classes=["body", "fill"]
         )
-        page.root.objects = [self.bar.form.box, self.notices.form.box, body, page.browser]
+        page.root.add(self.bar.form.box, self.notices.form.box, body)
+        page.root.append(page.browser)
         views: list[View] = [self.bar, self.lesson, *self.controls, *self.curves, self.player]
         page.parts += [self, *views, self.tabs, self.notices]
 
     def refresh(self) -> None:
-        self._sidebar.css_classes = ["sidebar", *["toggled"] * self.page.toggled]
+        self._sidebar.mark("toggled", self.page.toggled)
 
     def tick(self, report: bool) -> None:
         pass

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas  # noqa: F401 (or Bokeh imports it at the first point, racing other threads)
 from bokeh.core.properties import value
-from bokeh.events import DoubleTap
+from bokeh.events import DoubleTap, RangesUpdate
 from bokeh.models import ColumnDataSource, CustomJS, DataRange1d, HoverTool, Node
 from bokeh.models.annotations.labels import Label, LabelSet
 from bokeh.plotting import figure
@@ -19,6 +19,14 @@ from .bands import Band, columns
 from .pictures import apply_theme
 
 Point = list[float] | None  # a step's main value, then one per source; None if it has none
+
+# The overlay level repaints without the axes, but a zoomed line would spill out of the frame.
+_CLIP = """
+for (const line of lines) {
+  const view = cb_context.index.get_one(line)
+  Object.defineProperty(view, "needs_clip", {value: true})
+  view.request_paint()
+}"""
 
 
 class _Path:
@@ -53,6 +61,7 @@ class LivePlot:
         y_label: str,
         read: Callable[[Step], Point],
         own_count: bool = False,
+        lines: int = 1,
     ) -> None:
         self._new_path = lambda: _Path(read, own_count)
         self._path = self._new_path()
@@ -81,7 +90,7 @@ class LivePlot:
         self._note = _note()
         self.begin()
         self.overlay({})
-        self._add_glyphs()
+        self._add_glyphs(lines)
         self.restyle(Look())
 
     def restyle(self, look: Look) -> None:
@@ -181,7 +190,7 @@ class LivePlot:
         xs = np.array([row[0] for row in rows], "f4")
         return {"x": xs, "stage": [row[2] for row in rows], **columns}
 
-    def _add_glyphs(self) -> None:
+    def _add_glyphs(self, lines: int) -> None:
         plot = self.figure
         plot.vstrip(
             "start", "end", color="colour", line_color=None, source=self._bands, level="image"
@@ -197,12 +206,13 @@ class LivePlot:
         plot.center += [runs, stages, self._note]
         tips = "@stage, at @x{0}: @y0{0.000}"
         plot.x_range.renderers = plot.y_range.renderers = list(plot.renderers)
-        self._add_lines(1)
+        self._add_lines(lines, quick=True)
         plot.add_tools(HoverTool(renderers=self._lines[:1], tooltips=tips, mode="vline"))
         plot.js_on_event(DoubleTap, CustomJS(code="cb_obj.origin.reset.emit()"))
+        plot.js_on_event(RangesUpdate, CustomJS(args={"lines": self._lines[:]}, code=_CLIP))
         plot.on_change("inner_width", self._resized)
 
-    def _add_lines(self, count: int) -> None:
+    def _add_lines(self, count: int, quick: bool = False) -> None:
         for n in range(len(self._lines), count):
             self._may_stream = False
             self._points.data[f"y{n}"] = np.full(len(self._points.data["x"]), np.nan, "f4")
@@ -212,7 +222,8 @@ class LivePlot:
                 "line_join": "round",
             }
             points = {"x": "x", "y": f"y{n}", "source": self._points}
-            self._lines.append(self.figure.line(**points, **look))
+            level = "overlay" if quick else "glyph"
+            self._lines.append(self.figure.line(**points, **look, level=level))
 
 
 def _note() -> Label:

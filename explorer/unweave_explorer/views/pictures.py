@@ -55,7 +55,7 @@ class Gallery:
 
     def mark(self, stale: bool) -> None:
         """Dim the plots while others are on their way."""
-        self.box.css_classes = ["pictures", *["stale"] * stale]
+        self.box.mark("stale", stale)
 
     def show(self, look: Look, elements: Sequence[Any], shape: Hashable = None) -> None:
         options: dict[str, Any] = {

@@ -19,7 +19,7 @@ from ..page import Page
 from ..sharing.files import file_name
 from ..state.history import Record
 from ..state.takes import Take
-from .base import View, sized
+from .base import View
 from .status import moment
 
 NOISE = -1  # in place of a source's index
@@ -93,7 +93,7 @@ class Listening(View):
         yield self.enlarger("the player", "corner")
 
     def refresh(self) -> None:
-        sized(self.box, self.page, "the player")
+        self.box.mark("enlarged", self.page.enlarged == "the player")
         super().refresh()
         track = self._track()
         identity = track and track.identity

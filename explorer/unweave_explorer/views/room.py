@@ -35,6 +35,7 @@ class RoomTab(Tab):
         self.plan = Form(
             "floor", lambda _, move: self.page.act("about room", lambda: self._move(*move))
         )
+        self.gallery.box.mark("responses", True)
         return Box(self.plan.box, self.form.box, self.gallery.box, css_classes=["room"])
 
     def controls(self) -> Iterator[Control]:

@@ -6,7 +6,7 @@ from functools import partial
 from ..components.form import Control, choice, text
 from ..components.widgets import Box
 from ..page import Page
-from .base import Tab, View, sized
+from .base import Tab, View
 from .model import Model
 from .permutations import Permutations
 from .room import RoomTab
@@ -44,13 +44,13 @@ class Tabs(View):
 
     def refresh(self) -> None:
         super().refresh()
-        sized(self.box, self.page, "the tabs")
+        self.box.mark("enlarged", self.page.enlarged == "the tabs")
         if new := self._title not in self.built:
             self.built[self._title] = _TABS[self._title](self.page)
         for title, tab in self.built.items():
             tab.refresh() if title == self._title else tab.rest()
         if new:
-            self.box.append(self.built[self._title].box)
+            self.box.add(self.built[self._title].box)
 
     def tick(self, report: bool) -> None:
         for tab in self.open:

@@ -46,11 +46,11 @@ export function offerHelp(page) {
           event.preventDefault();
           event.stopPropagation();
         }
+        if (type === "pointerdown" && !helping) tip.hidden = true;
         if (type !== "click") return;
         if (asked) toggle();
         else if (titled && (helping || within(event, "label[for], .label, .bk-slider-title, h2")))
           say(titled.title, titled);
-        else if (!helping) tip.hidden = true;
       },
       true,
     );
