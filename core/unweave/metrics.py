@@ -7,7 +7,7 @@ is cᵀ G⁻¹ c. G depends on the references alone, so scoring an estimate cost
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -210,7 +210,7 @@ class Scorer:
         """The share of each estimate's energy that all references together explain: (N,)."""
         if not len(self._audible):
             return np.zeros(correlation.shape[1])
-        factor, kept = _factorise(_joint_gram(self._correlation))
+        factor, kept = _joint_factor(self._correlation.tobytes(), len(self._audible))
         stacked = np.concatenate(correlation, axis=1).T
         whitened = solve_triangular(factor, stacked[kept], lower=True, check_finite=False)
         return np.square(whitened).sum(axis=0)
@@ -269,13 +269,14 @@ def _lags(crosses: Iterator[np.ndarray]) -> np.ndarray:
     return fft.irfft(total.transpose(1, 2, 0))[..., :TAPS]
 
 
-def _joint_gram(correlation: np.ndarray) -> np.ndarray:
-    """The Gram matrix of every delay of every reference: (R·TAPS, R·TAPS)."""
-    count = len(correlation)
+@lru_cache(maxsize=1)  # tuning scores many runs in a row against the same references
+def _joint_factor(correlations: bytes, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """`_factorise` for the Gram matrix of every delay of every reference."""
+    correlation = np.frombuffer(correlations).reshape(count, count, TAPS)
     gram = np.empty((count, TAPS, count, TAPS))
     for r, s in np.ndindex(count, count):
         gram[r, :, s] = toeplitz(correlation[r, s], correlation[s, r])
-    return gram.reshape(count * TAPS, count * TAPS)
+    return _factorise(gram.reshape(count * TAPS, count * TAPS))
 
 
 def _factorise(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -74,6 +74,8 @@ class Page:
         except Exception as error:
             work.report(explain(error, place))
             self._refused = time.monotonic()
+        else:
+            self._refused = 0.0
         work.revision += 1
         self.wake()
 

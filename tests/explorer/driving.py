@@ -13,9 +13,8 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium")
-PATIENCE = float(
-    os.environ.get("UNWEAVE_PATIENCE", 90)
-)  # seconds; a loaded machine may also be compiling kernels
+# In seconds. A loaded machine may also be compiling kernels.
+PATIENCE = float(os.environ.get("UNWEAVE_PATIENCE", 90))
 SDR, J, LIKELIHOOD = "SDR (dB)", "Mean correlation", "Nats per dimension"
 EXPLORER = [shutil.which("unweave-explorer", path=Path(sys.executable).parent), "--no-browser"]
 APP = Path(__file__).parents[2] / "explorer" / "app.py"
@@ -131,6 +130,9 @@ class Visit:
         """The points of a live plot's main line."""
         read = "name => [...Bokeh.documents[0].get_model_by_name(name).data.y0]"
         return [y for y in self.page.evaluate(read, plot) if y == y]
+
+    def draws(self, plot, points):
+        wait_until(lambda: self.curve(plot) == points)
 
     def audio(self, expression):
         return self.page.locator("audio").evaluate(f"audio => {expression}")

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from own_stages import Fussy, Loudest
 from small_runs import RECIPE, small_scene
 from unweave import audio, saved, separate
+from unweave.metrics import mean
 from unweave.scenes import Room, simulate
 
 NAME = "<img src=x onerror=alert(1)> é.WAV"
@@ -77,8 +78,6 @@ def test_a_researcher_uploads_compares_saves_reloads_reopens_and_sweeps(
     tab.enter("lags", 4)
     expect(tab.control("stages")).to_contain_text("EM {0,2,4}")
     tab.run(2)
-    sdr = tab.curve(SDR)
-    assert sdr[-1] > 3
 
     tab.choose("tab", "Runs")
     expect(tab.control("runs")).to_contain_text("lags {0,2,4}")
@@ -88,6 +87,9 @@ def test_a_researcher_uploads_compares_saves_reloads_reopens_and_sweeps(
     tab.page.get_by_label("Overlay #1").check()
     tab.page.wait_for_function(f"{grey}[0] == '#1'")
     file = shutil.copy(tab.download("Save").path(), tmp_path / "run.unweave")
+    sdr = [np.float32(mean(step.sdr)) for step in saved.load(file).result.steps if step.sdr]
+    assert sdr[-1] > 3
+    tab.draws(SDR, sdr)
     track, rate = sf.read(
         tab.download("Download this track with all its channels").path(), dtype="f4"
     )
@@ -96,7 +98,7 @@ def test_a_researcher_uploads_compares_saves_reloads_reopens_and_sweeps(
 
     tab.page.reload()
     tab.wait("finished", "#2 ")
-    assert tab.curve(SDR) == sdr
+    tab.draws(SDR, sdr)
 
     other = visit(tab.page.url)
     other.wait("empty", "Upload a recording")
@@ -105,7 +107,7 @@ def test_a_researcher_uploads_compares_saves_reloads_reopens_and_sweeps(
     expect(other.control("runs")).to_have_count(0)
     other.upload("open", file)
     other.wait("finished", "#1 ")
-    assert other.curve(SDR) == sdr
+    other.draws(SDR, sdr)
 
     other.choose("tab", "Sweep")
     other.enter("values 0", "1; 2,4")
