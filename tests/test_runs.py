@@ -205,6 +205,15 @@ def test_an_excerpt_skips_silence_and_spreads_over_the_sound():
     assert samples[inside].all()
 
 
+def test_the_excerpt_of_an_hour_is_ordinary_sound_and_not_its_applause():
+    samples = np.random.default_rng(0).normal(size=(60, 60_000, 2)).astype("f4")
+    samples[:, 20_000:23_000] *= 5
+    samples[:, 40_000:] *= 0.03
+    excerpt = Excerpt.choose(samples.reshape(-1, 2), 1000, 24)
+    levels = excerpt.cut(samples.reshape(-1, 2)).reshape(12, -1).std(axis=1)
+    np.testing.assert_allclose(levels, 1, rtol=0.1)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -22,6 +22,14 @@ def loudness_of(samples: Sound, slot: int) -> tuple[np.ndarray, np.ndarray]:
     return np.log(power + 1e-3 * power.mean() + 1e-30), power
 
 
+def _busy(loudness: np.ndarray, active: float) -> int:
+    """The loudest of a few pieces. Of many it is the one at the upper quartile of those that are
+    `active`, because the loudest of many is applause, or one voice raised above the others.
+    """
+    rank = max(np.count_nonzero(loudness > active) // 4 - _SLOTS, 0)
+    return int(np.argsort(-loudness, kind="stable")[rank])
+
+
 @dataclass(frozen=True)
 class Excerpt:
     """Pieces of equal length, spread over a recording so that every talker has a turn in them."""
@@ -32,7 +40,7 @@ class Excerpt:
 
     @classmethod
     def choose(cls, samples: Sound, rate: int, seconds: float | None) -> Self:
-        """The busiest piece of each equal part, or all of a recording that is hardly longer."""
+        """A busy piece of each equal part, or all of a recording that is hardly longer."""
         if seconds is None or not is_long(len(samples) / rate, seconds):
             return cls((0,), len(samples), len(samples))
         count = int(seconds / _PIECE_SECONDS)
@@ -45,9 +53,8 @@ class Excerpt:
         starts, first = [], 0
         for end in ends:
             if first < len(candidates):
-                starts.append(
-                    first + int(candidates[first : max(first, end - _SLOTS) + 1].argmax())
-                )
+                part = candidates[first : max(first, end - _SLOTS) + 1]
+                starts.append(first + _busy(part, _SLOTS * np.log(0.1 * power.mean() + 1e-30)))
                 first = max(end, starts[-1] + _SLOTS)
         return cls(tuple(start * slot for start in starts), _SLOTS * slot, len(samples))
 
