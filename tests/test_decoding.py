@@ -164,3 +164,12 @@ def test_the_limit_holds_whether_or_not_a_length_is_stated(monkeypatch, piped, t
     data = muxed("flac", "flac")
     with pytest.raises(InputError, match=told):
         audio.read(data[:22] + bytes(4) + data[26:] if piped else data)
+
+
+def test_tags_in_another_encoding_do_no_harm():
+    file = io.BytesIO()
+    with sf.SoundFile(file, "w", RATE, 2, "FLOAT", format="WAV") as out:
+        out.title = "Caf# interview"
+        out.write(SOUND)
+    content = file.getvalue().replace(b"Caf# ", "Café ".encode("cp1252"))
+    np.testing.assert_array_equal(audio.read(content)[0], SOUND)

@@ -87,7 +87,8 @@ def test_a_researcher_uploads_compares_saves_reloads_reopens_and_sweeps(
     tab.page.get_by_label("Overlay #1").check()
     tab.page.wait_for_function(f"{grey}[0] == '#1'")
     file = shutil.copy(tab.download("Save").path(), tmp_path / "run.unweave")
-    sdr = [np.float32(mean(step.sdr)) for step in saved.load(file).result.steps if step.sdr]
+    means = [mean(step.sdr) for step in saved.load(file).result.steps]
+    sdr = [float(np.float32(value)) for value in means if value is not None]
     assert sdr[-1] > 3
     tab.draws(SDR, sdr)
     track, rate = sf.read(

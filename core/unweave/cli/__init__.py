@@ -24,6 +24,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return status
     except InputError as error:
         message = str(error)
+    except BrokenPipeError:  # whoever read the output has seen enough
+        return 1
     except OSError as error:
         message = (
             f"The output cannot be written: {error.strerror or error}. Make room on the disk, or "

@@ -19,10 +19,10 @@ from ..state.history import Record
 from ..state.uploads import File
 from .base import Tab
 
-_OVERLAY, _RUN, _DIFFERS, _DELETE = "Overlay", "Run", "What differs", " "
+_OVERLAY, _RUN, _DIFFERS, _TIME, _DELETE = "Overlay", "Run", "What differs", "Time (s)", " "
 _TABLE: dict[str, Any] = {
     "formatters": {**dict.fromkeys((_OVERLAY, _RUN, _DELETE), "html"), _DIFFERS: "textarea"},
-    "widths": {_OVERLAY: 68, _RUN: "20%", _DIFFERS: "34%", _DELETE: 28},
+    "configuration": {"columns": [{"field": name, "minWidth": 100} for name in (_RUN, _DIFFERS)]},
     "tip": "Click a run to bring it back; tick it to draw it in grey.",
 }
 
@@ -49,11 +49,13 @@ class Runs(Tab):
         if records:
             rows = map(self._row, records, differences(records))
             table = pd.DataFrame(rows, [record.number for record in records])[::-1]
+            widths = {name: 30 + 6 * len(name) for name in table if name not in (_RUN, _DIFFERS)}
             yield Control(
                 Table,
                 "runs",
                 lambda click: self._click(*click),
                 value=table,
+                widths=widths | {_TIME: 110},
                 style="line",
                 **_TABLE,
             )
@@ -97,7 +99,7 @@ class Runs(Tab):
                 m.heading: show(getattr(result.scores, name, None), m.unit)
                 for name, m in MEASURES.items()
             },
-            "Time (s)": f"{result.seconds:.1f}{reused}",
+            _TIME: f"{result.seconds:.1f}{reused}",
             _DELETE: f'<button class="cross" aria-label="Delete {title}">✕</button>',
         }
 
