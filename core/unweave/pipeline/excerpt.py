@@ -26,7 +26,7 @@ def _busy(loudness: np.ndarray, active: float) -> int:
     """The loudest of a few pieces. Of many it is the one at the upper quartile of those that are
     `active`, because the loudest of many is applause, or one voice raised above the others.
     """
-    rank = max(np.count_nonzero(loudness > active) // 4 - _SLOTS, 0)
+    rank = max(int((loudness > active).sum()) // 4 - _SLOTS, 0)
     return int(np.argsort(-loudness, kind="stable")[rank])
 
 

@@ -73,8 +73,8 @@ class Receiver(Protocol):
 class Upload(Custom):
     """Files in chunks. As they begin to come, it sends a function that takes their `Receiver`.
 
-    Panel's `FileInput` ends the connection on a file of 23 MB, and its `FileDropper` tells neither when
-    an upload begins nor when the last of several files is there.
+    Panel's `FileInput` ends the connection on a file of 23 MB, and its `FileDropper` tells neither
+    when an upload begins nor when the last of several files is there.
     """
 
     text = param.String()
