@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol, cast
 
 import panel as pn
@@ -118,11 +119,7 @@ class Page:
         return was_busy or self.busy
 
     def download(self, name: str, make: Callable[[], bytes]) -> None:
-        def send(content: bytes) -> None:
-            self.announce(len(content))
-            self.browser.send(download=name, content=content)
-
-        self.errands.start(name, make, send, self.place)
+        self.errands.start(name, make, partial(self.browser.download, name), self.place)
 
     def announce(self, nbytes: int) -> None:
         """So that the browser does not take a long wait for a lost connection."""

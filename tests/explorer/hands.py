@@ -17,9 +17,7 @@ class Hands:
             tab or token_hex(16),
         )
         self.page, self.layout, self.downloads = self.visit.page, self.visit.explorer.layout, {}
-        self.page.browser.send = lambda download=None, content=None, **_: self.downloads.update(
-            {download: content}
-        )
+        self.page.browser.download = self.downloads.__setitem__
         self.tell(
             greet={"secret": self.secret, "tab": self.tab, "original": "", "returning": bool(tab)}
         )
@@ -82,7 +80,7 @@ class Hands:
         self.downloads.clear()
         self.click(name)
         self.settle()
-        return next(item for item in self.downloads.items() if item[0])
+        return self.downloads.popitem()
 
     @property
     def state(self):

@@ -11,7 +11,7 @@ from hands import Hands
 from small_pages import ENDLESS, QUICK, ROOM, files, with_recording
 
 import own_stages  # noqa: F401
-from unweave import InputError, Recipe, StageCache, audio, limits
+from unweave import InputError, Recipe, StageCache, audio
 from unweave.scenes import demo_scene
 from unweave.stages import Fca, Manifold
 from unweave_explorer import Explorer, server, tracks
@@ -333,12 +333,11 @@ def test_opening_a_page_changes_nothing_in_the_process():
     assert Hands(QUICK).run() and sys.getswitchinterval() == before
 
 
-def test_the_size_of_an_upload_is_counted_and_not_believed(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_UPLOAD_BYTES", 10)
-    inbox = Inbox(1)
+def test_the_size_of_an_upload_is_counted_and_not_believed():
+    inbox = Inbox(1, most=10)
     inbox.add("a", True, False, b"1234")
     assert inbox.add("a", False, True, b"1234") == [("a", b"12341234")]
-    with pytest.raises(InputError, match="limit for an upload"):
+    with pytest.raises(InputError, match="limit for this upload"):
         inbox.add("b", True, True, b"1234")
 
 

@@ -1,5 +1,6 @@
 """The components for which Panel has no widget. Each has a module of its name in js/."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -11,6 +12,8 @@ from unweave.errors import InputError
 from .assets import script
 from .inbox import Inbox
 from .widgets import Act, Styled
+
+_CHUNK = 4_000_000  # bytes of a download
 
 
 class Custom(Styled, JSComponent):  # type: ignore[misc]
@@ -71,7 +74,8 @@ class Receiver(Protocol):
 
 
 class Upload(Custom):
-    """Files in chunks. As they begin to come, it sends a function that takes their `Receiver`.
+    """Files in chunks. As they begin to come, it sends a function that takes their `Receiver`
+    and the most bytes that they may have.
 
     Panel's `FileInput` ends the connection on a file of 23 MB, and its `FileDropper` tells neither
     when an upload begins nor when the last of several files is there.
@@ -103,9 +107,9 @@ class Upload(Custom):
         wanted = self._current and self._current[0]
         self._send_msg({"upload": message["upload"], "wanted": wanted == message["upload"]})
 
-    def _opening(self, number: object, total: int) -> Callable[[Callable[[], Receiver]], None]:
-        def open_with(make: Callable[[], Receiver]) -> None:
-            self._current = number, Inbox(total), make()
+    def _opening(self, number: object, total: int) -> Callable[..., None]:
+        def open_with(make: Callable[[], Receiver], most: int) -> None:
+            self._current = number, Inbox(total, most), make()
 
         return open_with
 
@@ -132,5 +136,28 @@ class Browser(Custom):
     sheets = ("browser",)
     _esm = script("browser")
 
+    def __init__(self, **params: Any) -> None:
+        super().__init__(**params)
+        self._outbox: deque[tuple[str, memoryview]] = deque()
+
     def send(self, **message: Any) -> None:
         self._send_msg(message)
+
+    def download(self, name: str, content: bytes) -> None:
+        """In chunks that the browser asks for, as one large message would crash its tab."""
+        self._outbox.append((name, memoryview(content)))
+        if len(self._outbox) == 1:
+            self._send_chunk()
+
+    def _send_chunk(self) -> None:
+        name, content = self._outbox[0]
+        self.send(download=name, chunk=bytes(content[:_CHUNK]), left=len(content[_CHUNK:]))
+
+    def _handle_msg(self, message: Any) -> None:
+        if "received" not in message:
+            return super()._handle_msg(message)
+        name, content = self._outbox.popleft()
+        if rest := content[_CHUNK:]:
+            self._outbox.appendleft((name, rest))
+        if self._outbox:
+            self._send_chunk()

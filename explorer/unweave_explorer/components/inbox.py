@@ -7,8 +7,9 @@ from unweave.errors import InputError, apart
 class Inbox:
     """Collects the files that a visitor chose together, which are said to have `total` bytes."""
 
-    def __init__(self, total: int) -> None:
-        _check(total)
+    def __init__(self, total: int, most: int) -> None:
+        self._most = most
+        _check(total, most)
         self._files: list[tuple[str, bytearray]] = []
         self.nbytes = 0
 
@@ -19,17 +20,17 @@ class Inbox:
         if first or not self._files:
             self._files.append((str(name)[:255], bytearray()))
         self.nbytes += len(data)
-        _check(self.nbytes)
+        _check(self.nbytes, self._most)
         if len(self._files) > limits.MAX_CHANNELS:
             raise InputError(f"Those are too many files. Choose {limits.MAX_CHANNELS} at most.")
         self._files[-1][1].extend(data)
         return [(name, bytes(content)) for name, content in self._files] if last else None
 
 
-def _check(size: int) -> None:
-    if size > limits.MAX_UPLOAD_BYTES:
-        has, most = apart(size / 1e6, limits.MAX_UPLOAD_BYTES / 1e6)
+def _check(size: int, limit: int) -> None:
+    if size > limit:
+        has, most = apart(size / 1e6, limit / 1e6)
         raise InputError(
-            f"That is {has} MB, and the limit for an upload is {most} MB. Shorten it, or export "
-            "it as FLAC."
+            f"That is {has} MB, and the limit for this upload is {most} MB. Shorten it, export a "
+            "recording as FLAC, or use `unweave separate`."
         )

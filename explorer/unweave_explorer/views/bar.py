@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from html import escape
+from typing import Any
 
 from .. import lessons
 from ..components.form import Control, button, markup, select
@@ -86,9 +87,12 @@ class Bar(View):
         look = {"label": "Lessons", "style": "unlabelled menu push late", "tip": tip}
         yield select("lessons", self._open_lesson, options, -1, **look)
         label = "Open a lesson file"
-        look = {"text": label, "tip": label, "accept": ".toml", "style": "bare wide-only"}
+        spec: dict[str, Any] = {"text": label, "tip": label, "accept": ".toml"}
         yield self.upload(
-            "lesson file", lambda files: work.opening(lessons.parse(files[0][1])), **look
+            "lesson file",
+            lambda files: work.opening(lessons.parse(files[0][1])),
+            style="bare wide-only",
+            **spec,
         )
         other = "light" if self.page.look.dark else "dark"
         theme = "" if browser.system_dark == (other == "dark") else other

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, ClassVar
 
+from unweave import limits
 from unweave.errors import InputError
 
 from ..components.custom import Upload
@@ -61,12 +62,16 @@ class View:
         self.work.edit(lambda draft: draft.change(**{name: value}), place=self.page.place)
 
     def upload(
-        self, name: str, read: Callable[[list[File]], Deed], after: str = "", **spec: Any
+        self,
+        name: str,
+        read: Callable[[list[File]], Deed],
+        after: str = "",
+        most: int = limits.MAX_UPLOAD_BYTES,
+        **spec: Any,
     ) -> Control:
         """`read` runs on another thread. The files go if those for `after` are refused."""
-        return Control(
-            Upload, name, lambda begin: begin(partial(_Arrival, self.page, read, after)), **spec
-        )
+        arrival = partial(_Arrival, self.page, read, after)
+        return Control(Upload, name, lambda begin: begin(arrival, most), **spec)
 
     def enlarger(self, part: str, style: str = "") -> Control:
         large = self.page.enlarged == part

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from unweave import saved
+from unweave import limits, saved
 from unweave.metrics import MEASURES, show
 
 from ..components.form import Control, button, text
@@ -40,12 +40,14 @@ class Runs(Tab):
         else:
             about = "Runs are listed here when they end, and stay when you reload the page."
             yield text("about runs", about, "hint grow")
-        spec = {
+        spec: dict[str, Any] = {
             "text": "Open a saved run",
             "tip": f"A {saved.SUFFIX} file.",
             "accept": saved.SUFFIX,
         }
-        yield self.upload("open", self._open, **spec)
+        yield self.upload(
+            "open", self._open, most=max(self._largest, limits.MAX_UPLOAD_BYTES), **spec
+        )
         if records:
             rows = map(self._row, records, differences(records))
             table = pd.DataFrame(rows, [record.number for record in records])[::-1]
@@ -113,6 +115,10 @@ class Runs(Tab):
             else:
                 work.edit(*work.showing(record))
 
+    @property
+    def _largest(self) -> int:
+        """The bytes that a saved run may unpack to."""
+        return int(min(self.work.history.max_bytes / 2, 2**62))
+
     def _open(self, chosen: list[File]) -> Deed:
-        most = self.work.history.max_bytes / 2
-        return self.work.showing(files.from_file(chosen[0], int(min(most, 2**62))))
+        return self.work.showing(files.from_file(chosen[0], self._largest))

@@ -4,14 +4,14 @@ import { nameControls, offerHelp, within } from "./help.js";
 import { listenToKeys, protectClicks } from "./input.js";
 
 /** @typedef {Model<{owned: boolean, query: string, theme: string, system_dark: boolean, large: boolean}>} Browser */
-/** @typedef {{download?: string, content?: ArrayBuffer, expect?: number, replace?: string}} Message */
+/** @typedef {{download?: string, chunk?: ArrayBuffer, left?: number, expect?: number, replace?: string}} Message */
 
 const token = () =>
   [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(16).padStart(8, "0")).join("");
 
-/** @type {(name: string, content: ArrayBuffer) => void} */
-function save(name, content) {
-  const href = URL.createObjectURL(new Blob([content]));
+/** @type {(name: string, chunks: Blob[]) => void} */
+function save(name, chunks) {
+  const href = URL.createObjectURL(new Blob(chunks));
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
@@ -59,6 +59,8 @@ export function render({ model, view }) {
   const [page, system] = [view.parent.el, matchMedia("(prefers-color-scheme: dark)")];
   const help = offerHelp(page);
   const connection = model.owned ? watchConnection(view, () => model.send_msg({ ping: true })) : null;
+  /** @type {Blob[]} */
+  const chunks = [];
   let naming = 0;
 
   const followSystem = () => Object.assign(model, { system_dark: system.matches });
@@ -78,8 +80,13 @@ export function render({ model, view }) {
     help.say("Copied", button);
   });
   model.on("msg:custom", (/** @type {Message} */ message) => {
-    if (message.download && message.content) save(message.download, message.content);
-    else if (message.replace !== undefined) history.replaceState(null, "", location.pathname + message.replace);
+    if (message.download && message.chunk) {
+      model.send_msg({ received: true });
+      chunks.push(new Blob([message.chunk]));
+      if (message.left) help.say(`Downloading: ${Math.ceil(message.left / 1e6)} MB to go`, page);
+      else save(message.download, chunks.splice(0));
+      connection?.heard();
+    } else if (message.replace !== undefined) history.replaceState(null, "", location.pathname + message.replace);
     else connection?.heard(message.expect);
   });
   if (model.owned) {
