@@ -81,7 +81,7 @@ def test_overwrites_only_when_asked_and_leaves_no_stale_track(here, capsys):
 
 
 def test_keeps_a_file_that_appears_during_the_run(here, monkeypatch):
-    def follow(run, _):
+    def follow(run, *_):
         Path("source_2.wav").write_text("mine")
         return run.result()
 

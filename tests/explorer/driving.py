@@ -127,9 +127,13 @@ class Visit:
         self.wait("finished", f"#{number} ")
 
     def curve(self, plot):
-        """The points of a live plot's main line."""
+        """The points of a live plot's main line, which come a moment after the status."""
         read = "name => [...Bokeh.documents[0].get_model_by_name(name).data.y0]"
-        return [y for y in self.page.evaluate(read, plot) if y == y]
+        before = None
+        while (points := [y for y in self.page.evaluate(read, plot) if y == y]) != before:
+            before = points
+            self.page.wait_for_timeout(400)
+        return points
 
     def draws(self, plot, points):
         wait_until(lambda: self.curve(plot) == points)

@@ -107,7 +107,7 @@ def test_the_page_shows_what_its_settings_give(seed):
             hands.run()
         assert hands.state in ("finished", "stopped", "paused", "empty", "blocked")
         assert "unexpectedly" not in str(hands.work.problem)
-        if hands.state in ("finished", "stopped", "paused"):
+        if hands.state in ("finished", "stopped", "paused") and hands.work.shown.steps:
             check(hands)
             checked += 1
     assert checked

@@ -40,7 +40,7 @@ class StageCache:
     def __init__(self, max_bytes: int = 300_000_000) -> None:
         self._max_bytes = max_bytes
         self._stages: OrderedDict[object, FinishedStage] = OrderedDict()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # which Ctrl-C cannot leave locked against its own run
 
     def get(self, key: object) -> FinishedStage | None:
         with self._lock:
