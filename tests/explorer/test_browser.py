@@ -116,8 +116,14 @@ def test_a_researcher_uploads_compares_saves_reloads_reopens_and_sweeps(
     expect(other.page.get_by_text("2 of 2 runs done")).to_be_visible()
     assert len(other.download("Table (CSV)").path().read_text().splitlines()) == 3
     plot = other.page.locator(".bk-Figure:visible .bk-events").nth(3)
-    plot.click(position={"x": 0.75 * plot.bounding_box()["width"], "y": 80})
-    other.wait("finished", "#2 lags {2,4}")
+
+    def loads_its_run():  # the plot comes after the status, and takes a moment to find its size
+        plot.click(position={"x": 0.75 * plot.bounding_box()["width"], "y": 80})
+        other.page.wait_for_timeout(1000)
+        return "lags {2,4}" in other.control("status").locator("p").inner_text()
+
+    wait_until(loads_its_run)
+    other.wait("finished", "lags {2,4}")
     assert other.curve(SDR) == pytest.approx(sdr, abs=0.01)
 
 

@@ -1,1 +1,1 @@
-"""One module for each part of the page. Views read a `Session` and call its methods."""
+"""One module for each part of the page. Views read the `Workspace` and call its methods."""
