@@ -129,11 +129,11 @@ class Visit:
     def curve(self, plot):
         """The points of a live plot's main line, which come a moment after the status."""
         read = "name => [...Bokeh.documents[0].get_model_by_name(name).data.y0]"
-        before = None
-        while (points := [y for y in self.page.evaluate(read, plot) if y == y]) != before:
-            before = points
-            self.page.wait_for_timeout(400)
-        return points
+        readings = [None]
+        while len(readings) < 6 and readings[-1] not in readings[:-1]:  # a run may be going on
+            self.page.wait_for_timeout(300)
+            readings.append([y for y in self.page.evaluate(read, plot) if y == y])
+        return readings[-1]
 
     def draws(self, plot, points):
         wait_until(lambda: self.curve(plot) == points)

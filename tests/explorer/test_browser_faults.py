@@ -1,6 +1,7 @@
 """Quick hands, large files, zooms and broken connections, in Chromium."""
 
 import io
+import re
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -54,7 +55,10 @@ def test_quick_clicks_do_what_one_would_think(visit, url):
     tab.wait("paused", "iteration 2")
     tab.field("mu").fill("7")
     tab.button("Resume").click()
-    tab.wait("finished", "#2 ")
+    tab.wait("finished")
+    tab.page.wait_for_timeout(1500)  # the typed run may have ended in time for the click's own
+    tab.wait("finished")
+    runs = 1 + int(re.search(r"\d+", tab.control("tab").get_by_text("Runs").inner_text())[0])
     tab.button("Remove stage 2, Manifold").dblclick()
     tab.says("stages", "Schedule of 2")
     tab.field("lags").fill("3")
@@ -66,7 +70,7 @@ def test_quick_clicks_do_what_one_would_think(visit, url):
     tab.says("error", "RT60 (s) cannot be slow")
     expect(tab.field("main rt60")).to_have_value("0.12")
     tab.wait("outdated")
-    tab.run(3)
+    tab.run(runs)
     tab.choose("tab", "Room")
     box = tab.button("Talker 1").bounding_box()
     tab.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] - 4)
@@ -74,11 +78,11 @@ def test_quick_clicks_do_what_one_would_think(visit, url):
     tab.page.mouse.move(box["x"] + box["width"] / 2 + 1, box["y"] + box["height"] - 4)
     tab.page.mouse.up()
     tab.choose("tab", "Runs")
-    tab.wait("finished", "#3 ")
-    tab.button("Delete #3 custom").dblclick()
-    tab.says("tab", "Runs (2)")
+    tab.wait("finished", f"#{runs} ")
+    tab.button(f"Delete #{runs} custom").dblclick()
+    tab.says("tab", f"Runs ({runs - 1})")
     tab.button("Undo").click()
-    tab.says("tab", "Runs (3)")
+    tab.says("tab", f"Runs ({runs})")
 
 
 def test_a_zoomed_plot_shows_the_new_run_and_nothing_outside_its_frame(visit, url):
