@@ -36,10 +36,9 @@ class Curve(View):
     def __init__(self, page: Page) -> None:
         super().__init__(page)
         self.plot = LivePlot(*self.axes, self.read, self.own_count, self.lines)
-        self._pane = pn.pane.Bokeh(
-            self.plot.figure, margin=0, sizing_mode="stretch_both", styles=_FILL
-        )
-        self.box = Box(self.form.box, self._pane, css_classes=["fill"])
+        pane = pn.pane.Bokeh(self.plot.figure, margin=0, sizing_mode="stretch_both", styles=_FILL)
+        self._frame = Box(pane, css_classes=["fill"])  # a figure's own `visible` can get lost
+        self.box = Box(self.form.box, self._frame, css_classes=["fill"])
         self._record: Record | None = None
         self._overlaid: list[Record] = []
         self._drawn = self._total = 0
@@ -162,7 +161,7 @@ class Quality(Curve):
         ]
 
     def controls(self) -> Iterator[Control]:
-        if self._pane.visible:
+        if not self._unscored:
             yield from super().controls()
             return
         tip = "How cleanly each source seems to be separated, judged from the result alone."
@@ -170,12 +169,16 @@ class Quality(Curve):
         yield self.enlarger(self.title)
 
     def refresh(self) -> None:
-        record = self.work.shown
-        unscored = bool(record and record.take.scene.references is None)
-        self._pane.visible, self._meters.box.visible = not unscored, unscored
+        record, unscored = self.work.shown, self._unscored
+        self._frame.display(not unscored)
+        self._meters.box.display(unscored)
         result = record.result if record and unscored else None
         self._meters.draw([markup("confidence", _meters(result), "meters hint")])
         super().refresh()
+
+    @property
+    def _unscored(self) -> bool:
+        return bool(self.work.shown and self.work.shown.take.scene.references is None)
 
 
 def _meters(result: Result | None) -> str:
