@@ -13,7 +13,7 @@ FONT = "Helvetica, Arial, sans-serif"
 
 
 class Look(NamedTuple):
-    """As the variables of the same names in components/page.css."""
+    """As the variables of the same names in components/css/page.css."""
 
     dark: bool = False
     large: bool = False  # type for a projector
