@@ -6,7 +6,7 @@ Start with `separate`, or with `run` to see every iteration. Audio is (samples, 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from .errors import InputError as InputError
@@ -21,11 +21,13 @@ if TYPE_CHECKING:
     from .saved import SavedRun as SavedRun
     from .saved import load as load
     from .saved import save as save
+    from .scoring import score as score
     from .separation import compile_kernels as compile_kernels
     from .separation import run as run
     from .separation import separate as separate
     from .settings import Method as Method
     from .sweeps import sweep as sweep
+    from .tuning import tune as tune
 
 # Imported on first use, so that `unweave --help` does not wait for Numba.
 _HOMES = {
@@ -44,10 +46,15 @@ _HOMES = {
     "preset": "methods.presets",
     "run": "separation",
     "save": "saved",
+    "score": "scoring",
     "separate": "separation",
     "sweep": "sweeps",
+    "tune": "tuning",
 }
-_MODULES = ("audio", "limits", "metrics", "saved", "scenes", "settings", "stages", "sweeps")
+_MODULES = (
+    *("audio", "charts", "limits", "metrics", "paper", "saved", "scenes", "scoring"),
+    *("settings", "stages", "sweeps", "tuning"),
+)
 __all__ = list(_HOMES)
 
 

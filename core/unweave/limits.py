@@ -35,7 +35,8 @@ MAX_PATHS = 200_000_000  # reflections × talkers × microphones, which bound th
 MAX_UPLOAD_BYTES = 500_000_000  # of the files sent together
 MAX_UPLOAD_VALUES = 250_000_000  # their samples × channels: 1 GB as float32
 
-# Saved runs and sweeps
-MAX_SAVED_BYTES = 4_000_000_000  # of a saved run, unpacked
+# Saved runs, zips, sweeps and studies
+MAX_SAVED_BYTES = 4_000_000_000  # of a saved run or a zip, unpacked
 MAX_SAVED_TEXT_BYTES = 8_000_000  # of each JSON file in it
 MAX_SWEEP_CELLS = 10_000  # scenes × combinations of values
+MAX_TRIALS = 5_000  # of a study

@@ -1,13 +1,14 @@
-"""The BSS Eval source measures SDR, SIR and SAR (Vincent, Gribonval and Févotte, 2006).
+"""The BSS Eval source measures SDR, SIR and SAR (Vincent, Gribonval and Févotte, 2006), the
+scale-invariant SDR (Le Roux, Wisdom, Erdogan and Hershey, 2019), and STOI.
 
 An estimate's target is its projection onto one reference delayed by 0 to 511 samples. With c the
 correlation of the estimate with those delayed copies and G their Gram matrix, the target's energy
 is cᵀ G⁻¹ c. G depends on the references alone, so scoring an estimate costs little more than c.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from scipy.linalg import lapack, solve_triangular, toeplitz
 from scipy.optimize import linear_sum_assignment
 
 from unweave.errors import InputError
+from unweave.intelligibility import stoi
 from unweave.io.streams import Sound, Stack, Stream, Tracks
 from unweave.parallel import in_parallel
 
@@ -37,7 +39,13 @@ class Pairs:
     sounds: Sequence[tuple[Sound, Sound]]  # each (samples,)
     rate: int | None
     target: np.ndarray  # the share of each estimate's energy that its reference explains
-    explained: np.ndarray  # the share that all references together explain
+    unfiltered: np.ndarray  # the share that it explains by a gain alone
+    find_explained: Callable[[], np.ndarray]
+
+    @cached_property
+    def explained(self) -> np.ndarray:
+        """The share that all references together explain."""
+        return np.maximum(self.target, self.find_explained())
 
     @property
     def estimates(self) -> list[np.ndarray]:
@@ -63,6 +71,8 @@ MEASURES = {
     "sdr": Measure("SDR", "dB", lambda p: _decibels(p.target, 1 - p.target)),
     "sir": Measure("SIR", "dB", lambda p: _decibels(p.target, p.explained - p.target)),
     "sar": Measure("SAR", "dB", lambda p: _decibels(p.explained, 1 - p.explained)),
+    "si_sdr": Measure("SI-SDR", "dB", lambda p: _decibels(p.unfiltered, 1 - p.unfiltered)),
+    "stoi": Measure("STOI", "", lambda p: [stoi(*pair, p.rate) for pair in p.sounds]),
 }
 
 
@@ -81,6 +91,10 @@ class Scores:
             raise AttributeError(f"There is no measure {name!r}.")
         return self.figures[name]
 
+    def of_references(self, values: np.ndarray) -> np.ndarray:
+        """For each estimate, the one of these values that belongs to its reference."""
+        return np.where(self.match >= 0, values[self.match], np.nan)
+
 
 def mean(values: ArrayLike | None) -> float | None:
     """The mean of the figures that apply, which are neither None nor NaN. None if none does."""
@@ -91,7 +105,11 @@ def mean(values: ArrayLike | None) -> float | None:
 def show(values: ArrayLike | None, unit: str = "dB") -> str:
     """A figure, or the mean of several, with the digits that people need."""
     value = mean(values)
-    return "n/a" if value is None else f"{value:.{1 if unit == 'dB' else 2}f}"
+    return "n/a" if value is None else f"{value:.{digits(unit)}f}"
+
+
+def digits(unit: str) -> int:
+    return 1 if unit == "dB" else 2
 
 
 class Scorer:
@@ -151,18 +169,19 @@ class Scorer:
         target, match = self._pair(self._correlate(self._mono(estimates), precision))
         return _decibels(target, 1 - target), match
 
-    def scores(self, estimates: ArrayLike | Stack) -> Scores:
-        """Return every measure. Much slower than `sdr`."""
+    def scores(self, estimates: ArrayLike | Stack, measures: Iterable[str] | None = None) -> Scores:
+        """Return these measures, or else every one. Much slower than `sdr`."""
         signals = self._mono(estimates)
         correlation = self._correlate(signals)
         target, match = self._pair(correlation)
-        explained = np.maximum(target, self._joint_share(correlation))
         paired = np.flatnonzero(match >= 0)
         sounds = [(signals[n], self._references[match[n]]) for n in paired]
-        pairs = Pairs(sounds, self._rate, target[paired], explained[paired])
-        figures = {name: np.full(len(match), np.nan) for name in MEASURES}
-        for name, measure in MEASURES.items():
-            figures[name][paired] = measure.compute(pairs)
+        undelayed = correlation[np.searchsorted(self._audible, match[paired]), paired, 0]
+        shares = target[paired], undelayed**2, lambda: self._joint_share(correlation)[paired]
+        pairs = Pairs(sounds, self._rate, *shares)
+        figures = {name: np.full(len(match), np.nan) for name in measures or MEASURES}
+        for name, values in figures.items():
+            values[paired] = MEASURES[name].compute(pairs)
         return Scores(figures, match)
 
     def mixture_sdr(self, mixture: ArrayLike | Stream) -> np.ndarray:

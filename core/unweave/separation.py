@@ -59,12 +59,11 @@ def run(
     ...     print(step.stage, step.log_likelihood, step.j, step.sdr)
     >>> steps.result().images
     """
-    sources, seed = check_sources(n_sources), check_seed(seed)
     method = Method.of(recipe, **({} if lags is None else {"lags": lags}))
     with blas.single_threaded():
         recording = check_recording(mixture, rate)
     heard = None if references is None else check_references(references, recording, reference_rate)
-    return start(np.asarray(mixture), recording, sources, method, seed, heard, sdr_curves, cache)
+    return start(np.asarray(mixture), recording, n_sources, method, seed, heard, sdr_curves, cache)
 
 
 def start(
@@ -77,7 +76,8 @@ def start(
     sdr_curves: bool,
     cache: StageCache | None = None,
 ) -> Run:
-    """`run` for input that has passed its checks. It may be on disk."""
+    """`run` for audio that has passed its checks. It may be on disk."""
+    sources, seed = check_sources(sources), check_seed(seed)
     recording = replace(checked, talkers=sources)
 
     @cache_calls

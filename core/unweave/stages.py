@@ -17,7 +17,7 @@ from .methods.order import Order
 from .methods.plain import Heard, SeparationStage
 from .methods.start import Onsets
 from .methods.synchronise import Synchronise
-from .pipeline.fields import Iterations
+from .pipeline.fields import Iterations, searched
 from .pipeline.kinds import kinds
 from .pipeline.stage import AfterFit, BeforeFit, FitStage, Prepared, Progress, Stage
 
@@ -46,4 +46,5 @@ __all__ = [
     "Survey",
     "Synchronise",
     "kinds",
+    "searched",
 ]

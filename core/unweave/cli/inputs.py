@@ -11,8 +11,9 @@ import unweave
 from .. import audio
 from ..errors import InputError
 from ..io.recording import Recording, check_recording
-from ..io.references import check_references
-from ..io.streams import Sound, Stack, Tracks, mapped
+from ..io.references import as_images, check_references
+from ..io.streams import Sound, Stack, Tracks
+from ..wording import as_text
 
 
 class Input(NamedTuple):
@@ -26,10 +27,7 @@ class Input(NamedTuple):
         """The references with the mixture's channels: as given, or else as they are scored."""
         if self.heard is None:
             return None
-        wanted, channels = (self.mixture.shape, self.recording.rate), self.mixture.shape[1]
-        if all((sound.shape, rate) == wanted for sound, rate in self.references):
-            return Stack(sound for sound, _ in self.references)
-        return Stack(mapped(lambda mono: mono[:, None].repeat(channels, 1), h) for h in self.heard)
+        return as_images(self.references, self.heard, self.mixture, self.recording.rate)
 
 
 def read(options: Namespace, scratch: Path) -> Input:
@@ -38,7 +36,7 @@ def read(options: Namespace, scratch: Path) -> Input:
 
     if bool(options.files) == bool(options.room):
         raise InputError("Give either the files of a recording, or --room.")
-    name = ", ".join(path.name for path in options.files).encode(errors="replace").decode()
+    name = as_text(", ".join(path.name for path in options.files))
     references = [spool(path) for path in options.reference]
     if scene := _scene(options):
         name, mixture, rate = scene.name, scene.mixture, scene.rate

@@ -1,4 +1,4 @@
-"""The files that a separation writes: checked before it starts, and written all or none."""
+"""The files that a command writes: checked before it starts, and written all or none."""
 
 import os
 import re
@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from operator import methodcaller
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,25 +19,30 @@ from .signals import ignore_signals
 Writer = Callable[[BinaryIO], object]
 
 _TRACK = re.compile(r"(noise|source_[1-9][0-9]?(_early|_late|_dry)?)\.(wav|flac)")
+_FOR_PAPER = re.compile(r"methods\.txt|table_[a-z]+\.(csv|tex)|plot_[0-9]+_\w*\.(svg|csv)")
 
 
 @dataclass(frozen=True)
 class Outputs:
-    folder: Path  # for the tracks
+    folder: Path | None  # for the tracks, or other files with such `names`
     extras: Sequence[Path]  # the other files
     inputs: Sequence[Path]
     overwrite: bool
+    names: re.Pattern[str] = _TRACK
 
     def check(self) -> None:
         """Refuse places that cannot be written to, and files that must not be lost."""
-        for folder in (self.folder, *(path.parent for path in self.extras)):
+        for folder in filter(None, (self.folder, *(path.parent for path in self.extras))):
             _check_folder(folder)
         self._check_distinct()
         existing = [*self._tracks(), *filter(os.path.lexists, self.extras)]
         inputs = [path for path in self.inputs if os.path.exists(path)]  # noqa: PTH110 (never raises)
-        for path in existing:
+        places = set(map(os.path.realpath, self.inputs))
+        for path in (*existing, *self.extras):
             check_file(path)
-            if path.exists() and any(map(path.samefile, inputs)):
+            if os.path.realpath(path) in places or (
+                path.exists() and any(map(path.samefile, inputs))
+            ):
                 raise InputError(
                     f"'{path}' is an input, and the results would replace it. Put them elsewhere."
                 )
@@ -49,7 +55,7 @@ class Outputs:
     @property
     def scratch(self) -> Path:
         """Where audio waits: on the results' disk, as the temporary folder may be in memory."""
-        return _nearest(self.folder)
+        return _nearest(self.folder or Path())
 
     def check_room(self, size: float) -> None:
         if size > (free := shutil.disk_usage(self.scratch).free):
@@ -71,17 +77,30 @@ class Outputs:
                 for path in stale:
                     path.unlink()
 
+    def write_texts(self, texts: Mapping[Path, str]) -> None:
+        self.write({path: methodcaller("write", text.encode()) for path, text in texts.items()})
+
     def _tracks(self) -> list[Path]:
         """The folder's tracks. Any that stayed would pass for a part of the new result."""
-        return sorted(path for path in self.folder.glob("*") if _TRACK.fullmatch(path.name))
+        found = self.folder.glob("*") if self.folder else ()
+        return sorted(path for path in found if self.names.fullmatch(path.name))
 
     def _check_distinct(self) -> None:
-        folder = Path(os.path.realpath(self.folder))
+        folder = Path(os.path.realpath(self.folder or os.devnull))
         extras = [Path(os.path.realpath(path)) for path in self.extras]
         for path in extras:
             holds = sum(other.is_relative_to(path) for other in (folder, *extras))
-            if holds > 1 or (path.parent == folder and _TRACK.fullmatch(path.name)):
+            if holds > 1 or (path.parent == folder and self.names.fullmatch(path.name)):
                 raise InputError(f"Two outputs would be called '{path}'. Choose another name.")
+
+
+def for_paper(
+    folder: Path | None, extras: Sequence[Path], inputs: Sequence[Path], overwrite: bool
+) -> Outputs:
+    """The checked outputs of --paper, and others."""
+    outputs = Outputs(folder, extras, inputs, overwrite, _FOR_PAPER)
+    outputs.check()
+    return outputs
 
 
 def _write(job: tuple[Writer, BinaryIO]) -> None:

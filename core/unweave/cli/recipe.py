@@ -5,7 +5,7 @@ from argparse import Namespace
 from ..methods.presets import PRESETS
 from ..settings import Method
 from .choices import settings_of
-from .report import listing
+from .printing import listing
 
 
 def main(options: Namespace) -> int:

@@ -17,9 +17,9 @@ import unweave
 from ..errors import InputError, check_whole_number
 from ..io.encoding import FLAC_CHANNELS, FORMATS, Format, encode
 from ..io.streams import Sound, mapped, peak
-from . import report
+from . import printing
 from .inputs import Input, read
-from .outputs import Outputs, Writer
+from .outputs import Outputs, Writer, for_paper
 
 if TYPE_CHECKING:
     from ..pipeline.recipe import Recipe
@@ -32,12 +32,13 @@ def main(options: Namespace) -> int:
     inputs += [Path(file) for _, file in options.voice]
     outputs, form = Outputs(options.out, extras, inputs, options.overwrite), FORMATS[options.format]
     outputs.check()
+    papers = for_paper(options.paper, [], [*inputs, *extras], options.overwrite)
     given = read(options, outputs.scratch)
     run = _start(options, given)
     _check_extras(options, given.mixture, form, run.recipe)
     outputs.check_room(_bytes(options, given.mixture, form))
-    unweave.compile_kernels(report.tell_compiling)
-    result = report.follow(run, options.quiet, options.stop_after)
+    unweave.compile_kernels(printing.tell_compiling)
+    result = printing.follow(run, options.quiet, options.stop_after)
     sounds = {options.out / (stem + form.suffix): each for stem, each in _tracks(options, result)}
     gain = form.gain(max(map(peak, sounds.values()))) if form.clips else 1
     writers: dict[Path, Writer] = {
@@ -46,26 +47,37 @@ def main(options: Namespace) -> int:
     }
     outputs.write(writers | _extras(options, given, result))
     sources = list(sounds)[: len(result.tracks)]
-    if result.scores:
-        names = options.reference or [
-            f"source {n + 1} of the scene" for n in range(len(given.references))
-        ]
-        print(report.score_table(result, sources, names))
-    report.tell(report.summary(result, sources, gain))
+    _tell_scores(options, given, result, sources, papers)
+    printing.tell(printing.summary(result, sources, gain))
     return 0
 
 
+def _tell_scores(
+    options: Namespace, given: Input, result: Result, sources: list[Path], papers: Outputs
+) -> None:
+    from .. import paper
+    from ..scoring import score_table
+
+    own = [f"source {n + 1} of the scene" for n in range(len(given.references))]
+    names = [path.name for path in sources]
+    table = score_table(result, names, options.reference or own) if result.scores else None
+    if table:
+        print(table)
+    if options.paper:
+        made = paper.run_files(result, table)
+        papers.write_texts({options.paper / name: text for name, text in made.items()})
+
+
 def _start(options: Namespace, given: Input) -> unweave.Run:
-    from ..pipeline.checks import check_seed, check_sources
     from ..separation import start
     from .choices import recipe_of, settings_of
 
     method = unweave.Method.of(recipe_of(options.recipe), **settings_of(options))
-    sources, seed = check_sources(options.sources), check_seed(options.seed)
     if options.stop_after is not None:
         check_whole_number(options.stop_after, 1, 2**31, "The number of steps", "stop_after")
-    curves = bool(options.curves or options.save)
-    return start(given.mixture, given.recording, sources, method, seed, given.heard, curves)
+    curves = bool(options.curves or options.save or options.paper)
+    choices = options.sources, method, options.seed
+    return start(given.mixture, given.recording, *choices, given.heard, curves)
 
 
 def _check_extras(options: Namespace, mixture: Sound, form: Format, recipe: Recipe) -> None:

@@ -122,6 +122,12 @@ def check_more(
     return Recording(samples, rate, float(peak * signal.unit), used, restore, ())
 
 
+def first_live_channel(sound: Sound, what: str, setting: str) -> int:
+    """The first that is not dead, and so the one at which sources are scored."""
+    power = Centred.of(sound, what, setting).statistics()[0].diagonal()
+    return int((power > _DEAD * power.max()).argmax())
+
+
 def check_clip(clip: ArrayLike, rate: float, seconds: float, what: str) -> np.ndarray:
     """Return the first `seconds` of a talker's clip: its loudest channel, with a peak of 1."""
     if not (isinstance(rate, Real) and limits.MIN_CLIP_RATE <= rate <= limits.MAX_CLIP_RATE):

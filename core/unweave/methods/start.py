@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from .. import limits
+from ..pipeline.fields import searched
 from ..pipeline.model import Model
 from ..pipeline.problem import Problem
 from ..pipeline.recipe import OPTIONAL
@@ -25,6 +26,7 @@ class Onsets(FitStage):
         le=100,
         title="Clustering rounds",
         description="How long each bin follows its own evidence.",
+        json_schema_extra=searched(times=(0.5, 2)),
     )
     fraction: float = Field(
         default=0.2,
@@ -32,6 +34,7 @@ class Onsets(FitStage):
         le=1,
         title="Fraction of frames",
         description="Only the frames that rise most count: this share, and in noise 0.2 at most.",
+        json_schema_extra=searched(between=(0.1, 1)),
     )
     below_hz: float | None = Field(
         default=None,
@@ -39,11 +42,13 @@ class Onsets(FitStage):
         le=limits.MAX_RATE,
         title="Band (Hz)",
         description="This stage and those after it work below this, until another one widens it.",
+        json_schema_extra=searched(),
     )
     noise: bool = Field(
         default=True,
         title="Set noise aside",
         description="If it starts the fit and hears steady noise, it gives that a source.",
+        json_schema_extra=searched(),
     )
 
     def hears(self, problem: Problem, model: Model | None) -> Problem | None:

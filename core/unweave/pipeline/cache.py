@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass, is_dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,15 +13,20 @@ from .result import Step
 from .state import State
 
 
-@dataclass(frozen=True)
-class FinishedStage:
-    state: State
-    steps: tuple[Step, ...]
+class Kept:
+    """A dataclass that a `StageCache` can hold."""
 
     @cached_property
     def arrays(self) -> dict[int, int]:
         """The size of each array that it keeps, by identity, as stages share many."""
-        return {id(array): array.nbytes for array in _arrays(self.state)}
+        return {id(array): array.nbytes for array in _arrays(self)}
+
+
+@dataclass(frozen=True)
+class FinishedStage(Kept):
+    state: State
+    steps: tuple[Step, ...]
+    seconds: float  # that it took
 
 
 def _arrays(value: object) -> Iterator[np.ndarray]:
@@ -39,16 +45,16 @@ class StageCache:
 
     def __init__(self, max_bytes: int = 300_000_000) -> None:
         self._max_bytes = max_bytes
-        self._stages: OrderedDict[object, FinishedStage] = OrderedDict()
+        self._stages: OrderedDict[object, Kept] = OrderedDict()
         self._lock = threading.RLock()  # which Ctrl-C cannot leave locked against its own run
 
-    def get(self, key: object) -> FinishedStage | None:
+    def get(self, key: object) -> Any:
         with self._lock:
             if key in self._stages:
                 self._stages.move_to_end(key)
             return self._stages.get(key)
 
-    def put(self, key: object, stage: FinishedStage) -> None:
+    def put(self, key: object, stage: Kept) -> None:
         if sum(stage.arrays.values()) > self._max_bytes:
             return
         with self._lock:

@@ -50,11 +50,11 @@ class Excerpt:
         # A part ends after its share of the sound and not of the time: silence gets no pieces.
         sounding = np.cumsum(power > 1e-4 * power.mean())
         ends = np.searchsorted(sounding, sounding[-1] * np.arange(1, count + 1) / count) + 1
-        starts, first = [], 0
+        starts, first, active = [], 0, _SLOTS * np.log(0.1 * power.mean() + 1e-30)
         for end in ends:
             if first < len(candidates):
                 part = candidates[first : max(first, end - _SLOTS) + 1]
-                starts.append(first + _busy(part, _SLOTS * np.log(0.1 * power.mean() + 1e-30)))
+                starts.append(first + _busy(part, active))
                 first = max(end, starts[-1] + _SLOTS)
         return cls(tuple(start * slot for start in starts), _SLOTS * slot, len(samples))
 

@@ -4,6 +4,7 @@ Each field has a `title` with its symbol from the paper, a one-sentence `descrip
 so that a form or a sweep can be built for any of them.
 """
 
+from functools import cache
 from typing import Annotated, Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -11,11 +12,25 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from .. import limits
 from ..errors import InputError
 
+
+def searched(**ranges: tuple[float, float]) -> dict[str, Any]:
+    """For a field's `json_schema_extra`: where the tuner looks, in place of within its bounds.
+
+    For a number that is `between` two values, or `times` its present value. For a list it is its
+    `count`, `first` and `last`. With no ranges, the tuner leaves the field alone.
+    """
+    return {"search": {name: list(ends) for name, ends in ranges.items()} or False}
+
+
 Lag = Annotated[int, Field(ge=0, le=limits.MAX_LAG)]
 Iterations = Annotated[
     int,
     Field(
-        ge=1, le=limits.MAX_ITERATIONS, title="Iterations", description="How many steps to take."
+        ge=1,
+        le=limits.MAX_ITERATIONS,
+        title="Iterations",
+        description="How many steps to take.",
+        json_schema_extra=searched(times=(1 / 6, 1.5)),
     ),
 ]
 
@@ -44,6 +59,24 @@ class Settings(BaseModel):
             name: field.title or name.replace("_", " ").capitalize()
             for name, field in cls.model_fields.items()
         }
+
+    @classmethod
+    def schema_of(cls, name: str) -> dict[str, Any]:
+        """A field's JSON schema, in one piece. `optional` says whether it may be None."""
+        own = _schema(cls)["properties"][name]
+        schema = {
+            "optional": {"type": "null"} in own.get("anyOf", ()),
+            **own.get("anyOf", [{}])[0],
+            **own,
+        }
+        if "$ref" in schema:  # an Enum
+            return {**_schema(cls)["$defs"][schema["$ref"].rpartition("/")[2]], **schema}
+        return schema
+
+
+@cache
+def _schema(model: type[Settings]) -> dict[str, dict[str, Any]]:
+    return model.model_json_schema(by_alias=False)
 
 
 def _refuse_truth_as_number(name: str, value: Any, annotation: Any) -> None:

@@ -1,5 +1,6 @@
 """Scoring a run. Only this module sees the references, so that nothing else can use them."""
 
+from collections.abc import Iterable
 from functools import cached_property, partial
 
 import numpy as np
@@ -43,11 +44,13 @@ class Judge:
     def of_audio(self, audio: Tracks) -> Verdict:
         return self._scorer.sdr(self._first(audio))
 
-    def scores(self, audio: Tracks) -> tuple[Scores, np.ndarray]:
-        """Every measure, and the unprocessed mixture's SDR against each source's reference."""
-        scores = self._scorer.scores(self._first(audio))
+    def scores(
+        self, audio: Tracks, measures: Iterable[str] | None = None
+    ) -> tuple[Scores, np.ndarray]:
+        """The measures, and the unprocessed mixture's SDR against each source's reference."""
+        scores = self._scorer.scores(self._first(audio), measures)
         unprocessed = self._scorer.mixture_sdr(pick(self._recording.samples, 0))
-        return scores, np.where(scores.match >= 0, unprocessed[scores.match], np.nan)
+        return scores, scores.of_references(unprocessed)
 
     def truth(self, model: Model, analysis: Analysis) -> np.ndarray | None:
         """Which reference each talker of each bin is closest to, if there is one for each."""

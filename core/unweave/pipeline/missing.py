@@ -1,4 +1,4 @@
-"""A saved run's stage that this installation lacks. It can be shown and saved, but not run."""
+"""Stages that can be shown and saved, but not run."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -9,11 +9,11 @@ from pydantic import model_serializer
 from ..errors import InputError
 from . import kinds
 from .fields import Settings
-from .stage import Role, Stage
+from .stage import FitStage, Role, Stage
 
 
 class Missing(Stage):
-    """This stage is not installed here."""
+    """A saved run's stage that this installation lacks."""
 
     _saved: dict[str, Any]
     _role: Role
@@ -52,6 +52,23 @@ class Missing(Stage):
 
     def check(self, sources: int, channels: int) -> None:
         raise InputError(self.notice, "stages")
+
+
+class Imported(FitStage):
+    """Sources that another program has separated."""
+
+    kind = "imported"
+    role = "start"
+    offered = False
+
+    def check(self, sources: int, channels: int) -> None:
+        raise InputError(
+            "These sources come from another program, so there is nothing to run. Choose a preset.",
+            "recipe",
+        )
+
+    def run(self, problem: Any, model: Any) -> Any:
+        return self.check(problem.sources, len(problem.spectra))
 
 
 def parse_saved(roles: Sequence[Role], index: int, fields: Any) -> Stage:

@@ -10,7 +10,7 @@ from pydantic import Field, field_serializer, field_validator, model_validator
 from .. import limits
 from ..errors import InputError
 from . import kinds
-from .fields import Settings
+from .fields import Settings, searched
 from .stage import Stage
 
 Parse = Callable[[int, Any], Stage]  # from a stage's index and its JSON object
@@ -34,6 +34,7 @@ class Recipe(Settings):
         le=1024,
         title="STFT window (ms)",
         description="The length of one frame.",
+        json_schema_extra=searched(times=(0.5, 3)),
     )
     hop_ms: float = Field(
         default=32.0,
@@ -53,6 +54,7 @@ class Recipe(Settings):
         le=1,
         title="Noise power β",
         description="The noise that FCA assumes, relative to the mixture in each bin.",
+        json_schema_extra=searched(between=(1e-4, 1e-2)),
     )
     band_hz: float | None = Field(
         default=None,
@@ -60,6 +62,7 @@ class Recipe(Settings):
         le=limits.MAX_RATE,
         title="Fitted band (Hz)",
         description="The stages work below this frequency; a cheaper model carries them above it.",
+        json_schema_extra=searched(),
     )
     excerpt_seconds: float | None = Field(
         default=None,
@@ -67,6 +70,7 @@ class Recipe(Settings):
         le=limits.MAX_SECONDS,
         title="Fitted excerpt (s)",
         description="The stages hear this much of a longer recording; the rest only fits powers.",
+        json_schema_extra=searched(),
     )
     components: int | None = Field(
         default=None,
@@ -74,6 +78,7 @@ class Recipe(Settings):
         le=limits.MAX_CHANNELS,
         title="Fitted channels M",
         description="FCA keeps this many principal components of a larger array in each bin.",
+        json_schema_extra=searched(),
     )
 
     @field_validator("stages", mode="before")

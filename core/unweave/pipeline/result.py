@@ -13,6 +13,7 @@ from ..dry import dry_voices
 from ..io.streams import Sound, Stream, Tracks, keep, mapped, summed
 from ..metrics import Scores
 from .alignment import Alignment
+from .missing import Imported
 from .recipe import Recipe
 
 if TYPE_CHECKING:
@@ -107,6 +108,11 @@ class Result:
     def counted(self) -> bool:
         """Whether the number of talkers was counted, and not given."""
         return any((s.stage, s.stage_index) == (COUNT, len(self.recipe.stages)) for s in self.steps)
+
+    @property
+    def imported(self) -> bool:
+        """Whether its sources come from another program."""
+        return isinstance(self.recipe.stages[0], Imported)
 
     @property
     def sdr_improvement(self) -> np.ndarray | None:

@@ -25,6 +25,8 @@ class _Place(NamedTuple):
     first: int  # the index of its first step
     playhead: Playhead
     reused: FinishedStage | None
+    began: float  # the run's time before it
+    saved: float  # the time that the reused legs before it once took
 
 
 class Run:
@@ -39,7 +41,7 @@ class Run:
         self._closed = False
         self._seconds = self._started = 0.0
         self._end: State | None = None
-        self._place = self._enter(0, State(separation.recording))
+        self._place = self._enter(0, State(separation.recording), 0, 0)
 
     def __iter__(self) -> Self:
         return self
@@ -71,6 +73,11 @@ class Run:
     def total(self) -> int:
         """How many steps it is expected to take."""
         return len(self.steps) if self._end else self._total(len(self.steps))
+
+    @property
+    def cost(self) -> float:
+        """The seconds that it would have taken so far without a cache."""
+        return self._seconds + self._place.saved
 
     def close(self) -> None:
         """Stop early. `snapshot` still works."""
@@ -106,7 +113,7 @@ class Run:
             return self._state().alignments
 
     def _state(self) -> State:
-        _, _, first, playhead, reused = self._place
+        _, _, first, playhead, reused, *_ = self._place
         taken = len(self.steps) - first
         if reused and taken == len(reused.steps):
             return reused.state
@@ -115,7 +122,7 @@ class Run:
     def _upcoming(self) -> Step | None:
         """The step after `steps`; the same one however often it is asked for."""
         while not self._end:
-            legs, number, first, playhead, reused = self._place
+            legs, number, first, playhead, reused, began, saved = self._place
             taken = len(self.steps) - first
             if reused and taken < len(reused.steps):
                 step = replace(reused.steps[taken], stage_index=legs[0].stage_index, reused=True)
@@ -125,23 +132,23 @@ class Run:
             state = reused.state if reused else playhead.end
             assert state
             if self._cache and legs[0].key and not reused:
-                self._cache.put(
-                    legs[0].key(playhead.before), FinishedStage(state, tuple(self.steps[first:]))
-                )
+                finished = FinishedStage(state, tuple(self.steps[first:]), self._elapsed - began)
+                self._cache.put(legs[0].key(playhead.before), finished)
             if legs[1:]:
-                self._place = self._enter(number + 1, state)
+                saved += reused.seconds if reused else 0
+                self._place = self._enter(number + 1, state, self._elapsed, saved)
             else:
                 self._end = state
         return None
 
-    def _enter(self, number: int, state: State) -> _Place:
+    def _enter(self, number: int, state: State, began: float, saved: float) -> _Place:
         legs = self._separation.legs(state)[number:]  # anew, as a preset adapts to the count
         reused = self._cache.get(legs[0].key(state)) if self._cache and legs[0].key else None
-        return _Place(legs, number, len(self.steps), Playhead(legs[0], state), reused)
+        return _Place(legs, number, len(self.steps), Playhead(legs[0], state), reused, began, saved)
 
     def _total(self, least: int) -> int:
         """With at least this many steps to the end of the present leg."""
-        (leg, *later), _, first, _, reused = self._place
+        (leg, *later), _, first, _, reused, *_ = self._place
         expected = len(reused.steps) if reused else leg.steps
         return max(first + expected, least) + sum(each.steps for each in later)
 

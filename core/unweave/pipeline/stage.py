@@ -32,6 +32,8 @@ class Stage(Settings):
     title: ClassVar[str]  # its name in menus; by default the class's
     role: ClassVar[Role] = "any"
     reports_j: ClassVar[bool] = False
+    offered: ClassVar[bool] = True  # in menus
+    cites: ClassVar[tuple[str, ...]] = ()  # the publications that a methods paragraph lists for it
     uses: ClassVar[tuple[str, ...]] = ()  # which of `recipe.OPTIONAL` it heeds
     rivals: ClassVar[Mapping[str, str]] = {}  # setting one field resets the other
 

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from .. import limits
-from ..errors import InputError, apart
+from ..errors import InputError
 from ..io.decoding import Source
 from ..methods.helpers import HELPERS
 from ..metrics import Scores
@@ -23,7 +23,6 @@ from ..pipeline.recipe import Recipe
 from ..pipeline.result import Details, Result, Step, rest_of
 from ..pipeline.separator import Separator
 from ..scenes import Scene
-from .archive import Archive
 from .contents import (
     ALIGNMENT_ARRAYS,
     ALIGNMENT_SCORES,
@@ -35,6 +34,7 @@ from .contents import (
     StepRecord,
     check_contents,
 )
+from .members import Members
 from .migration import migrate
 
 _FOREIGN = f"This is not a saved run, or only a part of one. Choose a complete {SUFFIX} file."
@@ -62,12 +62,13 @@ def load(file: Source, max_bytes: int | None = None) -> SavedRun:
 
 def _load(file: BinaryIO, limit: int) -> SavedRun:
     try:
-        archive = Archive(file)
+        archive = Members(file)
     except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
         raise InputError(_FOREIGN, "file") from error
     try:
         manifest = _manifest(archive)
-        _check_size(archive.size, limit)
+        remedy = "Unzip it to get at its audio, or save a shorter run."
+        archive.check_size(limit, "The saved run", remedy)
         return _assemble(archive, manifest)
     except (InputError, MemoryError):
         raise
@@ -75,7 +76,7 @@ def _load(file: BinaryIO, limit: int) -> SavedRun:
         raise InputError(_DAMAGED, "file") from error
 
 
-def _manifest(archive: Archive) -> Manifest:
+def _manifest(archive: Members) -> Manifest:
     data = json.loads(archive.text("run.json")) if "run.json" in archive else None
     if not isinstance(data, dict) or data.get("application") != APPLICATION:
         raise InputError(_FOREIGN, "file")
@@ -85,17 +86,7 @@ def _manifest(archive: Archive) -> Manifest:
     return manifest
 
 
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
-        needs, most = apart(size / 1e6, limit / 1e6)
-        raise InputError(
-            f"The saved run unpacks to {needs} MB, and the limit is {most} "
-            "MB. Unzip it to get at its audio, or save a shorter run.",
-            "file",
-        )
-
-
-def _assemble(archive: Archive, manifest: Manifest) -> SavedRun:
+def _assemble(archive: Members, manifest: Manifest) -> SavedRun:
     try:
         recipe = Recipe.from_json(archive.text("recipe.json"), partial(parse_saved, manifest.roles))
         scene, result = _scene(archive, manifest), _result(archive, manifest, recipe)
@@ -108,7 +99,7 @@ def _assemble(archive: Archive, manifest: Manifest) -> SavedRun:
     return SavedRun(scene, result, manifest.name, manifest.settings)
 
 
-def _scene(archive: Archive, manifest: Manifest) -> Scene:
+def _scene(archive: Members, manifest: Manifest) -> Scene:
     return Scene(
         mixture=archive.array("scene/mixture"),
         references=archive.stack("scene/source"),
@@ -117,7 +108,7 @@ def _scene(archive: Archive, manifest: Manifest) -> Scene:
     )
 
 
-def _result(archive: Archive, manifest: Manifest, recipe: Recipe) -> Result:
+def _result(archive: Members, manifest: Manifest, recipe: Recipe) -> Result:
     images, early = archive.stack("result/source"), archive.stack("result/early")
     if images is None:
         raise InputError("It holds no sources.")
@@ -146,7 +137,7 @@ def _scores(record: ScoresRecord) -> Scores:
     return Scores(figures, np.array(record.match))
 
 
-def _separator(archive: Archive, manifest: Manifest, recipe: Recipe) -> Separator | None:
+def _separator(archive: Members, manifest: Manifest, recipe: Recipe) -> Separator | None:
     record = manifest.separator
     if not record or record.kind not in Fit.kinds:  # a package's own fit goes with the package
         return None
@@ -167,7 +158,7 @@ def _array(values: list[float] | None) -> np.ndarray | None:
     return None if values is None else np.array(values)
 
 
-def _details(archive: Archive, manifest: Manifest) -> Details:
+def _details(archive: Members, manifest: Manifest) -> Details:
     stages = enumerate(manifest.alignment_stages, start=1)
     return Details(
         alignments=tuple(
@@ -179,7 +170,7 @@ def _details(archive: Archive, manifest: Manifest) -> Details:
     )
 
 
-def _alignment(archive: Archive, manifest: Manifest, folder: str, stage_index: int) -> Alignment:
+def _alignment(archive: Members, manifest: Manifest, folder: str, stage_index: int) -> Alignment:
     arrays: dict[str, Any] = {key: archive.array(f"{folder}/{key}") for key in ALIGNMENT_ARRAYS}
     scored: dict[str, Any] = {key: archive.optional(f"{folder}/{key}") for key in ALIGNMENT_SCORES}
     if manifest.format == 1 and manifest.scores:  # which kept only the last pairing

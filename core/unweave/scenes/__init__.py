@@ -1,7 +1,10 @@
-"""Mixtures with known sources: simulated rooms, and scenes saved in folders."""
+"""Mixtures with known sources: simulated and measured rooms, and scenes in folders and zips."""
 
+from unweave.scenes.draws import varied_rooms
+from unweave.scenes.measured import load_clips, load_responses, measured_scenes
 from unweave.scenes.room import Room, Talker, check_room
-from unweave.scenes.scene import Scene, load_scene
+from unweave.scenes.scene import Scene
+from unweave.scenes.sets import load_scene, load_scenes
 from unweave.scenes.simulation import DEMO, demo_scene, simulate
 from unweave.scenes.speech import VOICES, Clips
 
@@ -14,6 +17,11 @@ __all__ = [
     "Talker",
     "check_room",
     "demo_scene",
+    "load_clips",
+    "load_responses",
     "load_scene",
+    "load_scenes",
+    "measured_scenes",
     "simulate",
+    "varied_rooms",
 ]

@@ -10,11 +10,10 @@ import numpy as np
 
 from unweave import limits
 from unweave.errors import InputError
-from unweave.scenes.room import Room
+from unweave.scenes.room import SPEED_OF_SOUND, Room
 
 DELAY = 40  # samples by which pyroomacoustics' fractional delay filters make a response late
 
-_SPEED_OF_SOUND = 343.0  # m/s
 _COVERED = 0.75  # every reflection within this share of the RT60 is simulated: a 45 dB decay
 _AIM = 0.03  # relative error of the RT60 at which tuning stops
 _ACCEPTED = 0.05
@@ -42,7 +41,7 @@ def impulse_responses(room: Room) -> tuple[np.ndarray, float]:
 
 def _order(room: Room) -> int:
     """Images up to order n fill an octahedron whose inner radius is n / ‖1 / size‖."""
-    radius = _COVERED * room.rt60 * _SPEED_OF_SOUND
+    radius = _COVERED * room.rt60 * SPEED_OF_SOUND
     return max(math.ceil(radius * math.hypot(*(1 / side for side in room.size))), 6)
 
 
@@ -65,7 +64,7 @@ def _check_reflections(room: Room) -> None:
 def _first_guess(room: Room) -> float:
     """Eyring's formula, raised because a shoebox decays more slowly than a diffuse field."""
     mean_free_path = 2 / sum(1 / side for side in room.size)
-    return min(1.4 * math.log(1e6) * mean_free_path / (_SPEED_OF_SOUND * room.rt60), _MAX_LOSS)
+    return min(1.4 * math.log(1e6) * mean_free_path / (SPEED_OF_SOUND * room.rt60), _MAX_LOSS)
 
 
 def _tune(
@@ -88,7 +87,7 @@ def _tune(
 
 def _responses(room: Room, talkers: np.ndarray, microphones: np.ndarray, loss: float) -> np.ndarray:
     """(talkers, taps, microphones), cut one and a half RT60s after the latest direct sound."""
-    seconds = math.hypot(*room.size) / _SPEED_OF_SOUND + 1.5 * room.rt60
+    seconds = math.hypot(*room.size) / SPEED_OF_SOUND + 1.5 * room.rt60
     taps = 2 * DELAY + round(seconds * room.rate)
     responses = np.zeros((len(talkers), taps, len(microphones)), np.float32)
     for n, talker in enumerate(talkers):

@@ -1,5 +1,6 @@
 """A shoebox room with talkers and a microphone array, as data. Lengths are in metres."""
 
+from operator import not_
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from unweave.scenes.speech import VOICES
 
 Point = tuple[float, float, float]
 
+SPEED_OF_SOUND = 343.0  # m/s
 WALL_CLEARANCE = 0.01  # the least distance of a talker or microphone from a wall
 MICROPHONE_CLEARANCE = 0.05  # the least distance of a talker from a microphone
 
@@ -50,7 +52,9 @@ class Room(Settings):
     )
     talkers: tuple[Talker, ...] = ()
     snr_db: float | None = Field(
-        default=None, title="SNR (dB)", description="White noise at the microphones, if any."
+        default=None,
+        title="SNR (dB)",
+        description="How far the talkers are above the noise. Leave it empty for none.",
     )
     rate: int = Field(default=8000, title="Rate (Hz)", description="The sample rate.")
     seconds: float = Field(
@@ -60,6 +64,19 @@ class Room(Settings):
         default=0,
         title="Scene seed",
         description="Chooses the noise, and the part of each voice heard.",
+    )
+    # These are written only when set, so that other rooms' links and sweep keys stay as they are.
+    diffuse: bool = Field(
+        default=False,
+        title="Diffuse noise",
+        description="The noise comes from all around the room, and not from the microphones.",
+        exclude_if=not_,
+    )
+    turns: bool = Field(
+        default=False,
+        title="Take turns",
+        description="The talkers speak one after another, and not all at once.",
+        exclude_if=not_,
     )
 
     @classmethod
@@ -79,15 +96,14 @@ class Room(Settings):
         middle = (0.48 * size[0], 0.45 * size[1], min(1.2, size[2] / 2))
         centre = np.array(fields.get("centre", middle))
         reach = 0.85 * np.minimum(centre, size - centre)
-        spread = 180 if microphones == 2 else 360
-        degrees = room.rotation + spread * (np.arange(talkers) + 0.5) / talkers
+        degrees = room.rotation + room.spread * (np.arange(talkers) + 0.5) / talkers
         mouth = centre + np.array([0, 0, min(0.2, reach[2])])
-        positions = _circle(mouth, min(distance, *reach[:2]), degrees)
+        positions = circle(mouth, min(distance, *reach[:2]), degrees)
         placed = tuple(
-            Talker(position=_point(position), voice=VOICES[n % len(VOICES)])
+            Talker(position=point(position), voice=VOICES[n % len(VOICES)])
             for n, position in enumerate(positions)
         )
-        return room.model_copy(update={"centre": _point(centre), "talkers": placed})
+        return room.model_copy(update={"centre": point(centre), "talkers": placed})
 
     @classmethod
     def described(cls, fields: Any) -> Self:
@@ -106,11 +122,16 @@ class Room(Settings):
         return room
 
     @property
+    def spread(self) -> int:
+        """The degrees over which the array can tell directions apart."""
+        return 180 if self.microphones == 2 else 360
+
+    @property
     def microphone_positions(self) -> np.ndarray:
         """(microphones, 3)"""
         radius = self.spacing / (2 * np.sin(np.pi / self.microphones))
         degrees = self.rotation + 360 * np.arange(self.microphones) / self.microphones
-        return _circle(np.array(self.centre), radius, degrees)
+        return circle(np.array(self.centre), radius, degrees)
 
     @property
     def talker_positions(self) -> np.ndarray:
@@ -123,9 +144,9 @@ class Room(Settings):
         return round(self.seconds * self.rate)
 
 
-# The field behind each name by which a room is swept. Two would be ambiguous on their own.
+# The field behind each name by which a room is swept. Some would be ambiguous on their own.
 ROOM_SETTINGS = {
-    f"room.{name}" if name in ("seconds", "seed") else name: name
+    f"room.{name}" if name in ("seconds", "seed", "diffuse", "turns") else name: name
     for name, field in Room.model_fields.items()
     if field.title
 }
@@ -140,12 +161,12 @@ def check_room(room: Room) -> None:
         _check_talker(room, talker, f"Talker {number}")
 
 
-def _circle(centre: np.ndarray, radius: float, degrees: np.ndarray) -> np.ndarray:
+def circle(centre: np.ndarray, radius: float | np.ndarray, degrees: np.ndarray) -> np.ndarray:
     angles = np.radians(degrees)
     return centre + radius * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
 
 
-def _point(position: np.ndarray) -> Point:
+def point(position: np.ndarray) -> Point:
     x, y, z = position.round(3).astype(float).tolist()
     return x, y, z
 

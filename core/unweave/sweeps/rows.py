@@ -1,9 +1,11 @@
-"""Running a cell, and its figures as a row of a table."""
+"""A cell's figures as a row of a table, and such tables as CSV files."""
 
 import csv
+import io
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,18 +13,30 @@ from .. import __version__
 from ..errors import InputError
 from ..io.files import check_file
 from ..io.tables import to_csv
-from ..metrics import MEASURES, mean
-from ..pipeline.cache import StageCache
-from ..pipeline.result import Result, Step
-from ..separation import compile_kernels, run
+from ..metrics import MEASURES, Measure, mean
+from ..pipeline.result import Result
+from ..settings import parse_value
 from .cells import Cell
 
 
 def figures() -> dict[str, str]:
     """The heading of each figure in a row, by its name."""
-    scores = {name: measure.heading for name, measure in MEASURES.items()}
-    first = {"sdr": scores["sdr"], "sdri": "SDR improvement (dB)"}
-    return first | scores | {"log_likelihood": "Log-likelihood", "j": "J(D)", "seconds": "Time (s)"}
+    scores = {name: measure.heading for name, measure in measures().items()}
+    return scores | {"log_likelihood": "Log-likelihood", "j": "J(D)", "seconds": "Time (s)"}
+
+
+def measures() -> dict[str, Measure]:
+    """The figures by which recipes can be compared. Higher is better in all."""
+    sdr = MEASURES["sdr"]
+    return {"sdr": sdr, "sdri": sdr._replace(title="SDR improvement")} | MEASURES
+
+
+def check_measure(name: str) -> Measure:
+    if name not in measures():
+        raise InputError(
+            f"There is no measure {name!r:.40}. Use one of: {', '.join(measures())}.", "measure"
+        )
+    return measures()[name]
 
 
 @dataclass(frozen=True)
@@ -61,33 +75,21 @@ class Row:
         return cls(*_identity(cell), error=f"{kind}{error}")
 
 
-def follow_cell(cell: Cell, cache: StageCache | None = None) -> Iterator[Step | Row]:
-    """A cell's steps, and last its row: for a scheduler that may stop between any two."""
-    try:
-        scene, recipe, seed = cell.prepare()
-        compile_kernels()
-        options: dict[str, Any] = {"seed": seed, "references": scene.references, "cache": cache}
-        separation = run(
-            scene.mixture, scene.rate, cell.n_sources, recipe, sdr_curves=False, **options
-        )
-        yield from separation
-        yield Row.of(cell, separation.result())
-    except Exception as error:
-        yield Row.failed(cell, error)
-
-
-def run_cell(cell: Cell, cache: StageCache | None = None) -> Row:
-    """Separate and score. A failure becomes the row's `error`.
-
-    A `cache` reuses the stages that cells have in common; `seconds` then leaves them out.
-    """
-    return next(each for each in follow_cell(cell, cache) if isinstance(each, Row))
-
-
 def rows_csv(rows: Sequence[Row], settings: Iterable[str] | None = None) -> str:
     """One line per row. The names of the `settings` default to those of the first row."""
     names = list(settings or (rows[0].settings if rows else ()))
     return to_csv([_header(names), *(_fields(row, names) for row in rows)])
+
+
+def rows_in(path: str | os.PathLike[str]) -> list[Row]:
+    """Of a CSV file that a sweep wrote."""
+    try:
+        return _read(path)[1]
+    except (OSError, ValueError, csv.Error) as error:
+        raise InputError(
+            f"'{path}' cannot be read as a sweep's table: {error}. Choose a file that one wrote.",
+            "file",
+        ) from None
 
 
 def finished_rows(path: str | os.PathLike[str], cells: Sequence[Cell]) -> dict[str, Row]:
@@ -96,20 +98,35 @@ def finished_rows(path: str | os.PathLike[str], cells: Sequence[Cell]) -> dict[s
     if not Path(path).exists():
         return {}
     by_key = {cell.key: cell for cell in cells}
-    try:
-        with Path(path).open(newline="", encoding="utf-8-sig") as file:
-            reader = csv.DictReader(file, strict=True)
-            columns, names = set(reader.fieldnames or ()), cells[0].settings
-            if columns and not {"error", "cell", *names} <= columns <= {*_header(names)}:
-                raise ValueError("other columns")
-            rows = [_parse(line, by_key[line["cell"]]) for line in reader]
-    except (ValueError, KeyError, csv.Error):
-        raise InputError(
-            f"'{path}' holds something other than this sweep, such as other scenes, values or "
-            "recipes. Choose another file, or delete it.",
-            "out",
-        ) from None
-    return {row.key: row for row in rows if not row.error}
+    with suppress(ValueError, KeyError, csv.Error):
+        names, rows = _read(path)
+        if names in (None, {*cells[0].settings}):
+            done = ((by_key[row.key], row) for row in rows if not row.error)
+            return {
+                c.key: replace(r, scene=c.scene_name, settings=dict(c.settings)) for c, r in done
+            }
+    raise InputError(
+        f"'{path}' holds something other than this sweep, such as other scenes, values or "
+        "recipes. Choose another file, or delete it.",
+        "out",
+    )
+
+
+def _read(path: str | os.PathLike[str]) -> tuple[set[str] | None, list[Row]]:
+    """The names of the settings, unless the file is empty, and the rows.
+
+    A spreadsheet may have saved it with semicolons and decimal commas, or with empty rows.
+    """
+    text = Path(path).read_text("utf-8-sig")
+    if not text:
+        return None, []
+    mark = max(",;\t", key=text.partition("\n")[0].count)
+    reader = csv.DictReader(io.StringIO(text), delimiter=mark, strict=True)
+    if not {"scene", "error", "cell", "sdr"} <= set(columns := reader.fieldnames or ()):
+        raise ValueError("it has other columns")
+    names = [name for name in columns if name not in _header(())]
+    lines = (line for line in reader if any(line.values()))
+    return set(names), [_parse(line, names) for line in lines]
 
 
 def _identity(cell: Cell) -> tuple[str, dict[str, Any], str]:
@@ -131,7 +148,18 @@ def _fields(row: Row, names: list[str]) -> list[object]:
     return [row.scene, *settings, *values, row.error, row.key, row.version]
 
 
-def _parse(line: dict[str, str], cell: Cell) -> Row:
+def _parse(line: dict[str, str], names: list[str]) -> Row:
     """A file from before a measure was added lacks its column."""
-    values = {name: float(line[name]) if line.get(name) else None for name in figures()}
-    return Row(*_identity(cell), values, line["error"], line.get("version") or None)
+    if None in line or None in line.values():
+        raise ValueError("a row is cut off or too long")
+    numbers = {name: line.get(name, "").replace(",", ".") for name in figures()}
+    values = {name: float(text) if text else None for name, text in numbers.items()}
+    settings = {name: _setting(name, line[name]) for name in names}
+    version = line.get("version") or None
+    return Row(line["scene"], settings, line["cell"], values, line["error"], version)
+
+
+def _setting(name: str, text: str) -> Any:
+    if name == "recipe":
+        return text
+    return parse_value(text if text.startswith("{") else text.replace(",", ".") or "none")

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from ... import limits
-from ...pipeline.fields import Iterations
+from ... import limits, literature
+from ...pipeline.fields import Iterations, searched
 from ...pipeline.problem import Problem
 from . import manifold, sawada
 from .harmonics import HarmonicPairs
@@ -20,6 +20,7 @@ Measure = Annotated[
     Field(
         title="Similarity",
         description="What is correlated between bins: Sawada's power ratios or Murata's envelopes.",
+        json_schema_extra=searched(),
     ),
 ]
 
@@ -28,11 +29,13 @@ class Sawada(AlignmentStage):
     """Sawada's permutation alignment: around centroids, then against neighbouring bins."""
 
     kind = "sawada"
+    cites = (literature.SAWADA,)
     measure: Measure = "power-ratio"
     neighbours: bool = Field(
         default=True,
         title="Refine by neighbours",
         description="After the centroids, match each bin to the bins around it.",
+        json_schema_extra=searched(),
     )
 
     @property
@@ -51,17 +54,20 @@ class Manifold(SoftAlignment):
     """Emura's permutation alignment: gradient ascent of J over doubly stochastic matrices D."""
 
     kind = "manifold"
+    cites = (literature.EMURA,)
     mu: float = Field(
         default=1.0,
         ge=1e-3,
         le=1e3,
         title="Step size μ",
         description="How far each step moves D(f) along the gradient of J.",
+        json_schema_extra=searched(between=(0.3, 30)),
     )
     start: Literal["sawada", "found", "random"] = Field(
         default="sawada",
         title="Start",
         description="Begin from Sawada's centroids, from the order as found, or from a random one.",
+        json_schema_extra=searched(),
     )
     widths: tuple[Width, ...] = Field(
         default=(),
@@ -69,6 +75,7 @@ class Manifold(SoftAlignment):
         title="Widths (Hz)",
         description="Pairs of bins count less beyond this distance; several widths run in turn, "
         "and none means all pairs alike.",
+        json_schema_extra=searched(count=(0, 4), first=(200, 3200), last=(20, 200)),
     )
     harmonics: float = Field(
         default=0.0,
@@ -76,6 +83,7 @@ class Manifold(SoftAlignment):
         le=10,
         title="Weight of overtones",
         description="How much a bin below 500 Hz heeds its overtones, relative to all other bins.",
+        json_schema_extra=searched(between=(0, 2)),
     )
     iterations: Iterations = Field(default=100, description="How many steps to take at each width.")
     measure: Measure = "power-ratio"

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from pydantic import Field
 
+from ...pipeline.fields import searched
 from ...pipeline.model import Model
 from ...pipeline.problem import Problem
 from ...pipeline.recipe import OPTIONAL
@@ -33,6 +34,7 @@ class Reseed(FitStage):
         le=1000,
         title="Width (Hz)",
         description="Each bin starts from the consensus of the bins within this distance.",
+        json_schema_extra=searched(between=(40, 400)),
     )
     rounds: int = Field(
         default=5,
@@ -40,6 +42,7 @@ class Reseed(FitStage):
         le=100,
         title="Clustering rounds",
         description="How long each bin then follows its own evidence.",
+        json_schema_extra=searched(times=(0.5, 2)),
     )
 
     def run(self, problem: Problem, model: Model) -> Iterator[Progress]:

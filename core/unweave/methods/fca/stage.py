@@ -7,13 +7,14 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 from scipy.ndimage import maximum_filter1d
 
-from ... import limits
+from ... import limits, literature
 from ...errors import InputError
-from ...pipeline.fields import Iterations, Lag
+from ...pipeline.fields import Iterations, Lag, searched
 from ...pipeline.model import Model
 from ...pipeline.problem import Problem
 from ...pipeline.recipe import OPTIONAL
 from ...pipeline.stage import FitStage, Progress
+from ...wording import RULES
 from ..alignment.similarity import activity
 from .estimator import Estimator, Update
 from .model import FcaModel
@@ -33,6 +34,7 @@ class Fca(FitStage):
         max_length=limits.MAX_DIMENSION,
         title="Lags L",
         description="The later frames, besides 0, in which the model follows a sound's echoes.",
+        json_schema_extra=searched(count=(1, 4), first=(1, 3), last=(3, 8)),
     )
     update: Update = Field(
         default="em",
@@ -46,6 +48,7 @@ class Fca(FitStage):
         le=256,
         title="Bins sharing s",
         description="Adjacent bins that rise and fall together; above 1 only after alignment.",
+        json_schema_extra=searched(between=(1, 16)),
     )
     smooth_hz: float = Field(
         default=0.0,
@@ -53,6 +56,7 @@ class Fca(FitStage):
         le=1000,
         title="Smoothing of s (Hz)",
         description="In place of sharing, each power also heeds the bins within this distance.",
+        json_schema_extra=searched(between=(5, 40)),
     )
     sparsity: float = Field(
         default=0.0,
@@ -60,6 +64,7 @@ class Fca(FitStage):
         le=1,
         title="Sparsity",
         description="With MU, holds a source back where it explains little: few talk at a time.",
+        json_schema_extra=searched(between=(0, 0.06)),
         exclude_if=lambda value: (
             not value
         ),  # the papers' recipes, and sweeps' keys, stay as they are
@@ -80,8 +85,13 @@ class Fca(FitStage):
 
     @property
     def label(self) -> str:
-        rule = {"em": "EM", "mu": "MU", "tied-mu": "Tied MU", "mffcao": "mfFCAo"}[self.update]
+        rule = RULES[self.update]
         return f"{rule} {{{','.join(map(str, (0, *self.lags)))}}}" if self.lags else "FCA"
+
+    @property
+    def cites(self) -> tuple[str, ...]:  # type: ignore[override]
+        multi_frame = literature.MFFCA if self.update == "mffcao" else literature.FURUNAGA
+        return (multi_frame if self.lags else literature.DUONG,)
 
     @property
     def summary(self) -> str:

@@ -10,8 +10,9 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
+from ... import literature
 from ...errors import InputError
-from ...pipeline.fields import Iterations
+from ...pipeline.fields import Iterations, searched
 from ...pipeline.problem import Problem, apply
 from ...pipeline.stage import Progress
 from .model import Unmixed, Unmixing
@@ -23,8 +24,12 @@ class Baseline(Unmixing):
     """AuxIVA or ILRMA from pyroomacoustics. They need a microphone per source."""
 
     kind = "baseline"
+    cites = (literature.PYROOMACOUSTICS,)
     method: Literal["auxiva", "ilrma"] = Field(
-        default="auxiva", title="Method", description="Which of pyroomacoustics' methods to run."
+        default="auxiva",
+        title="Method",
+        description="Which of pyroomacoustics' methods to run.",
+        json_schema_extra=searched(),
     )
     iterations: Iterations = 100
 

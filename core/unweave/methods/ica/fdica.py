@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ... import literature
 from ...pipeline.fields import Iterations
 from ...pipeline.problem import Problem, apply
 from ...pipeline.stage import Progress
@@ -131,6 +132,7 @@ class Fdica(Unmixing):
 
     title = "FDICA"
     kind = "fdica"
+    cites = (literature.SU_FDICA,)
     iterations: Iterations = 60
 
     def run(self, problem: Problem, model: None) -> Iterator[Progress]:

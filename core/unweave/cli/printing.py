@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from ..metrics import MEASURES, show
+from ..metrics import show
+from ..wording import counted
 
 if TYPE_CHECKING:
     from ..pipeline.result import Result, Step
@@ -55,7 +56,7 @@ def summary(result: Result, tracks: Sequence[Path], gain: float) -> str:
             tracks, result.confidence, result.doubtful, strict=True
         )
     ]
-    sources = f"{len(tracks)} source{'s' * (len(tracks) > 1)}"
+    sources = counted(len(tracks), "source")
     length, channels = result.rest.shape
     read = f"Read {duration(length / result.rate)} of {channels} channels at {result.rate} Hz."
     if not result.finished:
@@ -70,29 +71,8 @@ def duration(seconds: float) -> str:
     return f"{seconds:.1f} s{clock}"
 
 
-def score_table(result: Result, tracks: Sequence[Path], references: Sequence[object]) -> str:
-    """Each track's scores. A reference that is silent or left over gets n/a."""
-    scores, gains = result.scores, result.sdr_improvement
-    assert scores is not None and gains is not None
-    columns = {"SDR": ("dB", scores.sdr), "SDRi": ("dB", gains)}
-    columns |= {m.title: (m.unit, scores.figures[name]) for name, m in MEASURES.items()}
-    rows = [["Source", *columns, "Reference"]]
-    for n, (track, match) in enumerate(zip(tracks, scores.match, strict=True)):
-        cells = (show(values[n], unit) for unit, values in columns.values())
-        rows.append([track.name, *cells, _name(references, match)])
-    rows.append(["Mean (dB)", *(show(v, unit) for unit, v in columns.values()), ""])
-    unmatched = (n for n in range(len(references)) if n not in scores.match)
-    rows += [["(none)", *["n/a"] * len(columns), _name(references, n)] for n in unmatched]
-    layout = "{:<13}" + " {:>6}" * len(columns) + "  {}"
-    return "\n".join(layout.format(*row).rstrip() for row in rows)
-
-
 def listing(entries: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"{name:<20} {text}" for name, text in entries)
-
-
-def _name(references: Sequence[object], index: int) -> str:
-    return str(references[index]).encode(errors="replace").decode() if index >= 0 else "n/a"
 
 
 def _figures(step: Step, sdr: str | None) -> str:

@@ -1,59 +1,29 @@
-"""Reading a zip that may lie about itself. No array is larger than the bytes that hold it."""
+"""The texts and arrays in a saved run. No array is larger than the bytes that hold it."""
 
 import io
 import math
-import zipfile
 from itertools import count, takewhile
-from typing import Any, BinaryIO
 
 import numpy as np
 import soundfile as sf
 
 from .. import limits
+from ..io.archive import Archive
 from ..parallel import in_parallel
 
 _DTYPES = {"FLOAT": "float32", "DOUBLE": "float64"}
-_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # the others unpack without a bound
-_DIRECTORY_BYTES = 1_000_000  # of the list of members, which takes ten times that in memory
 
 
-class _Guarded:
-    """A file that refuses to be read in pieces larger than `most`."""
-
-    def __init__(self, file: BinaryIO, most: float) -> None:
-        self._file, self.most = file, most
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._file, name)
-
-    def read(self, size: int = -1) -> bytes:
-        if size > self.most:
-            raise ValueError("the zip has too many members")
-        return self._file.read(size)
-
-
-class Archive:
-    """The members of a saved run. A damaged one raises `ValueError`, or its decoder's error."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        guarded = _Guarded(file, _DIRECTORY_BYTES)
-        self._zip = zipfile.ZipFile(guarded)
-        guarded.most = math.inf
-        self._members = {member.filename: member for member in self._zip.infolist()}
-        self.size = sum(member.file_size for member in self._members.values())
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._members
-
+class Members(Archive):
     def text(self, name: str) -> bytes:
-        if self._members[name].file_size > limits.MAX_SAVED_TEXT_BYTES:
+        if self.members[name].file_size > limits.MAX_SAVED_TEXT_BYTES:
             raise ValueError(f"{name} is too large")
-        return self._read(name)
+        return self.read(name)
 
     def array(self, stem: str) -> np.ndarray:
         """The array in `stem`.wav or `stem`.npy."""
         name = self._name(stem)
-        return (_decode_wav if name.endswith(".wav") else _decode_npy)(self._read(name))
+        return (_decode_wav if name.endswith(".wav") else _decode_npy)(self.read(name))
 
     def optional(self, stem: str) -> np.ndarray | None:
         return self.array(stem) if self._name(stem) in self else None
@@ -64,7 +34,7 @@ class Archive:
         if not stems:
             return None
         first = self.array(stems[0])
-        if any(self._members[self._name(other)].file_size < first.nbytes for other in stems):
+        if any(self.members[self._name(other)].file_size < first.nbytes for other in stems):
             raise ValueError(f"the files {stem} differ in size")
         stacked = np.empty((len(stems), *first.shape), first.dtype)
 
@@ -79,13 +49,6 @@ class Archive:
 
     def _name(self, stem: str) -> str:
         return f"{stem}.wav" if f"{stem}.wav" in self else f"{stem}.npy"
-
-    def _read(self, name: str) -> bytes:
-        member = self._members[name]
-        if member.compress_type not in _METHODS:
-            raise ValueError(f"{name} is packed by an unknown method")
-        with self._zip.open(member) as file:
-            return file.read(member.file_size + 1)  # to its end, so that the checksum is tested
 
 
 def _decode_wav(data: bytes) -> np.ndarray:

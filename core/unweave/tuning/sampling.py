@@ -1,0 +1,94 @@
+"""Optuna's part: which recipe to try next, which to drop, and which settings mattered."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import optuna
+from optuna.trial import TrialState, create_trial
+
+from .records import Trial
+from .space import Space
+
+_BLIND = 10  # trials before the sampler learns from any
+_FEWEST = 10  # trials from which importances are estimated
+
+
+class Sampler:
+    """A trial's value is its mean gain over the baseline, which is itself the first trial."""
+
+    def __init__(self, space: Space, kind: str, seed: int) -> None:
+        self._space, self._kind, self._seed = space, kind, seed
+        self._study = _study(pruner=optuna.pruners.PercentilePruner(75, n_startup_trials=2))
+        self._asked: dict[int, optuna.Trial] = {}
+        self._add(space.present, state=TrialState.COMPLETE, value=0.0, intermediate_values={0: 0.0})
+
+    def ask(self, number: int) -> Trial:
+        """The seed goes by the number, so that a study that resumes goes on as it would have."""
+        seed = int(np.random.SeedSequence([self._seed, number]).generate_state(1)[0])
+        self._study.sampler = (
+            optuna.samplers.TPESampler(n_startup_trials=_BLIND, seed=seed)
+            if self._kind == "tpe"
+            else optuna.samplers.RandomSampler(seed)
+        )
+        asked = self._asked[number] = self._study.ask(self._space.distributions)
+        return Trial(
+            number=number, params=asked.params, settings=self._space.settings(asked.params)
+        )
+
+    def is_poor(self, trial: Trial, gains: np.ndarray) -> bool:
+        """Whether it is behind three quarters of the complete trials, on the same scenes."""
+        self._asked[trial.number].report(float(gains.mean()), len(gains) - 1)
+        return self._asked[trial.number].should_prune()
+
+    def tell(self, trial: Trial, gains: np.ndarray) -> None:
+        complete = trial.state == "complete"
+        state = TrialState.COMPLETE if complete else TrialState.PRUNED
+        self._study.tell(self._asked.pop(trial.number), gains.mean() if complete else None, state)
+
+    def recall(self, trial: Trial, gains: np.ndarray) -> None:
+        """A trial from the study's file, unless the space no longer holds it."""
+        complete = trial.state == "complete"
+        means = (gains.cumsum() / np.arange(1, len(gains) + 1)).tolist()
+        self._add(
+            trial.params,
+            state=TrialState.COMPLETE if complete else TrialState.PRUNED,
+            value=means[-1] if means else None,
+            intermediate_values=dict(enumerate(means[: len(means) - complete])),
+        )
+
+    def _add(self, params: dict[str, Any], **outcome: Any) -> None:
+        _add(self._study, self._space, params, **outcome)
+
+
+def importances(space: Space, trials: Sequence[Trial], gains: Sequence[float]) -> dict[str, float]:
+    """How much each setting sets the best trials apart from the rest, by PED-ANOVA; 1 in all."""
+    study = _study()
+    for trial, gain in zip(trials, gains, strict=True):
+        _add(study, space, trial.params, value=gain)
+    if len(study.trials) < _FEWEST or np.ptp(gains) == 0:
+        return {}
+    evaluator = optuna.importance.PedAnovaImportanceEvaluator(
+        target_quantile=0.25, evaluate_on_local=False
+    )
+    shares = optuna.importance.get_param_importances(study, evaluator=evaluator)
+    sums = {
+        each.title: sum(shares.get(name, 0) for name in each.params)
+        for each in space.dimensions
+        if each.params
+    }
+    return {
+        title: sums[title] / sum(sums.values()) for title in sorted(sums, key=lambda t: -sums[t])
+    }
+
+
+def _study(**options: Any) -> optuna.Study:
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    return optuna.create_study(direction="maximize", **options)
+
+
+def _add(study: optuna.Study, space: Space, params: dict[str, Any], **outcome: Any) -> None:
+    try:
+        study.add_trial(create_trial(params=params, distributions=space.distributions, **outcome))
+    except ValueError:
+        return
