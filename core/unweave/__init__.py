@@ -10,6 +10,7 @@ __version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from .errors import InputError as InputError
+    from .handout import report as report
     from .methods.presets import PRESETS as PRESETS
     from .methods.presets import preset as preset
     from .pipeline.cache import StageCache as StageCache
@@ -44,6 +45,7 @@ _HOMES = {
     "compile_kernels": "separation",
     "load": "saved",
     "preset": "methods.presets",
+    "report": "handout",
     "run": "separation",
     "save": "saved",
     "score": "scoring",

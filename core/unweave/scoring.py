@@ -107,3 +107,17 @@ def score_table(
     rows += [["(none)", *[None] * len(figures), name] for name in unmatched]
     numbers = (Column(title, f".{digits(unit)}f") for title, (unit, _) in figures.items())
     return Table([Column("Source"), *numbers, Column("Reference")], rows)
+
+
+def runs_table(names: Sequence[str], results: Sequence[Result]) -> Table:
+    """Each result's mean scores, and its time."""
+    scores = (Column(m.heading, f".{digits(m.unit)}f") for m in MEASURES.values())
+    rows = [
+        [
+            name,
+            *(mean(getattr(result.scores, measure, None)) for measure in MEASURES),
+            None if result.imported else result.seconds,
+        ]
+        for name, result in zip(names, results, strict=True)
+    ]
+    return Table([Column("Run"), *scores, Column("Time (s)", ".1f")], rows)

@@ -17,6 +17,7 @@ from .methods.order import Order
 from .methods.plain import Heard, SeparationStage
 from .methods.start import Onsets
 from .methods.synchronise import Synchronise
+from .pipeline.explanation import Explanation, Symbol
 from .pipeline.fields import Iterations, searched
 from .pipeline.kinds import kinds
 from .pipeline.stage import AfterFit, BeforeFit, FitStage, Prepared, Progress, Stage
@@ -28,6 +29,7 @@ __all__ = [
     "BeforeFit",
     "Bins",
     "Clean",
+    "Explanation",
     "Fca",
     "Fdica",
     "Field",
@@ -44,6 +46,7 @@ __all__ = [
     "SeparationStage",
     "Stage",
     "Survey",
+    "Symbol",
     "Synchronise",
     "kinds",
     "searched",

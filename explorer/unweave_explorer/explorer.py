@@ -14,7 +14,7 @@ from unweave.io.recording import check_recording
 from . import lessons as lesson_files
 from .lessons import Lesson
 from .page import TICK_MS, Page
-from .state.setups import Setup
+from .state.setups import OPENING
 from .state.takes import Draft
 from .state.uploads import Sound, Uploads
 from .state.workspace import Workspace
@@ -45,7 +45,7 @@ class Explorer(pn.viewable.Viewer):
         **settings: Any,
     ) -> None:
         super().__init__()
-        setup, uploads, channels = Setup(n_sources=n_sources), Uploads(), 2
+        setup, uploads, channels = OPENING.replace(n_sources=n_sources), Uploads(), 2
         if mixture is not None:
             channels = len(check_recording(mixture, rate).used)
             setup = setup.change(scene="file")
@@ -54,8 +54,9 @@ class Explorer(pn.viewable.Viewer):
             setup = setup.with_recipe(recipe, channels)
         else:
             setup = setup.replace(method=Method.of(recipe))
-        self.page = Page(Workspace(Draft(setup.change(**settings), uploads)), height)
-        self.layout = Layout(self.page, lesson_files.bundled() if lessons is None else lessons)
+        work = Workspace(Draft(setup.change(**settings), uploads))
+        self.page = Page(work, lesson_files.bundled() if lessons is None else lessons, height)
+        self.layout = Layout(self.page)
         self.page.refresh()
 
     @property

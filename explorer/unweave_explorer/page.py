@@ -1,8 +1,10 @@
 """A workspace on display: visitors' deeds go in, and every view is drawn again from the result."""
 
+import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from secrets import token_hex
 from typing import Any, Protocol, cast
 
 import panel as pn
@@ -12,7 +14,9 @@ from .components.custom import Browser
 from .components.widgets import Root
 from .jobs.errands import Errands
 from .jobs.queue import explain
+from .lessons import Lesson
 from .palette import Look
+from .sharing.files import to_zip
 from .state.workspace import Workspace
 
 TICK_MS = 94  # just over ten redraws a second: the browser shares the cores with the kernels
@@ -30,8 +34,10 @@ class Part(Protocol):
 class Page:
     """Only the page's own thread uses it: `tick` collects what other threads have done."""
 
-    def __init__(self, work: Workspace, height: str) -> None:
-        self.work, self.errands = work, Errands()
+    def __init__(self, work: Workspace, lessons: Sequence[Lesson], height: str) -> None:
+        self.work, self.lessons, self.errands = work, lessons, Errands()
+        self.channel = token_hex(4)  # tells it from other pages in a notebook
+        self.play = ""  # "now" once the chosen track is there; "again" pauses one that plays
         self.parts: list[Part] = []
         self.browser = Browser(height=0)
         self.root = Root(styles={"--page-height": height})
@@ -121,6 +127,10 @@ class Page:
     def download(self, name: str, make: Callable[[], bytes]) -> None:
         self.errands.start(name, make, partial(self.browser.download, name), self.place)
 
+    def download_all(self, stem: str, make: Callable[[], Mapping[str, str]]) -> None:
+        """Files by their names, as one zip."""
+        self.download(re.sub(r"[^\w.=+-]+", "_", stem).strip("_") + ".zip", lambda: to_zip(make()))
+
     def announce(self, nbytes: int) -> None:
         """So that the browser does not take a long wait for a lost connection."""
         if nbytes > _LARGE:
@@ -137,16 +147,14 @@ class Page:
 
     def _version(self) -> tuple[object, ...]:
         work = self.work
-        jobs = (work.runner.job, work.sweep)
-        states = (job and job.state for job in jobs)
         return (
             id(work),
             self.look,
             self.browser.theme,
             work.revision,
             work.history.revision,
-            *states,
-            work.sweep and len(work.sweep.rows),
+            *(job.state for job in work.jobs),
+            *(batch.done for batch in work.batches.values()),
         )
 
 

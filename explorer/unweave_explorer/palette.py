@@ -1,14 +1,9 @@
-"""The plots' colours. The sources' are after Okabe and Ito, and safe for the colour-blind."""
+"""The look of the plots. The sources' colours are in `unweave.charts`."""
 
 from typing import NamedTuple
 
-import numpy as np
+from unweave.charts import INK
 
-SOURCES = (
-    *("#1682c2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
-    *("#7a68d8", "#999933", "#b5407a", "#44aa99", "#a5603a", "#aa4499"),
-)
-GREY = "#8f99ab"
 FONT = "Helvetica, Arial, sans-serif"
 
 
@@ -20,7 +15,7 @@ class Look(NamedTuple):
 
     @property
     def ink(self) -> str:
-        return "#e6e9f0" if self.dark else "#1b2437"
+        return "#e6e9f0" if self.dark else INK
 
     @property
     def muted(self) -> str:
@@ -39,10 +34,3 @@ class Look(NamedTuple):
 
     def font(self, size: float) -> str:
         return f"{self.pixels(size)}px"
-
-
-def blend(weights: np.ndarray, colours: tuple[str, ...] = SOURCES) -> np.ndarray:
-    """Mix colours by the last axis of `weights`, and return RGB bytes in its place."""
-    rgb = np.array([list(bytes.fromhex(colour[1:])) for colour in colours], np.float32)
-    shares = weights / (weights.sum(axis=-1, keepdims=True) + 1e-30)
-    return (shares @ rgb[: weights.shape[-1]]).astype(np.uint8)

@@ -21,6 +21,7 @@ from . import lessons
 from .jobs.errands import POOL
 from .jobs.separation import compile_kernels
 from .lessons import Lesson
+from .state.setups import OPENING
 from .state.takes import Draft, prepare
 from .state.visitors import VISITORS
 from .visit import Visit
@@ -80,7 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 @cache
 def _warm_up() -> None:
     """Get the demo and the kernels ready in the background, once."""
-    POOL.submit(prepare, Draft())
+    POOL.submit(prepare, Draft(OPENING))
     POOL.submit(compile_kernels)
 
 

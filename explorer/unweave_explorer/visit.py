@@ -20,7 +20,8 @@ class Visit:
 
     def __init__(self, query: str, lessons: Sequence[Lesson] | None = None) -> None:
         self._setup, self._remark = links.from_query(query)
-        self.explorer = Explorer(lessons=lessons, height="100dvh", **self._setup.changes())
+        demo = {"demo": self._setup.demo} if self._setup.scene == "demo" else {}
+        self.explorer = Explorer(lessons=lessons, height="100dvh", **self._setup.changes() | demo)
         self.page, self.visitor = self.explorer.page, Visitor(VISITORS.max_bytes)
         self.greeted, self._dropped = False, 0
         self.page.browser.param.update(owned=True, query=links.to_query(self._setup))

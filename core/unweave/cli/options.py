@@ -19,6 +19,7 @@ def command_line() -> argparse.ArgumentParser:
         ("sweep", "Score settings over a grid, and say which wins.", _sweep_options),
         ("tune", "Search a recipe's settings, and check the gain on other scenes.", _tune_options),
         ("score", "Score the sources of any program against references.", _score_options),
+        ("report", "Turn saved runs into one HTML page, to see and hear.", _report_options),
         ("recipe", "List the presets, or print one as JSON to edit.", _recipe_options),
     ):
         add_options(commands.add_parser(name, help=summary, description=summary))
@@ -172,6 +173,14 @@ def _score_options(parser: argparse.ArgumentParser) -> None:
     add("--mixture", type=Path, metavar="FILE", help="what was separated, for the improvement SDRi")
     add("--split", action="store_true", help="each channel of an ESTIMATE is a source of its own")
     _output_options(parser)
+
+
+def _report_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("runs", nargs="+", type=Path, metavar="RUN", help="a .unweave file")
+    add("--out", type=Path, required=True, metavar="FILE", help="the HTML file to write")
+    add("--title", default="", metavar="TEXT", help="of the page (default: the run's name)")
+    add("--overwrite", action="store_true", help="replace that file")
 
 
 def _output_options(parser: argparse.ArgumentParser) -> None:

@@ -36,6 +36,12 @@ class Table:
     def headings(self) -> list[str]:
         return [as_text(column.heading) for column in self.columns]
 
+    def with_column(self, index: int, heading: str, texts: Sequence[str]) -> "Table":
+        rows = [
+            [*row[:index], text, *row[index:]] for row, text in zip(self.rows, texts, strict=True)
+        ]
+        return Table([*self.columns[:index], Column(heading), *self.columns[index:]], rows)
+
     def shown(self) -> list[list[str]]:
         """The rows as people read them."""
         return [list(map(_shown, row, self.columns)) for row in self.rows]

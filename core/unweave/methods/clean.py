@@ -15,6 +15,7 @@ from ..io.streams import (
     resampled,
 )
 from ..parallel import in_parallel
+from ..pipeline.explanation import Explanation, Symbol
 from ..pipeline.stage import BeforeFit, Prepared
 
 _LOW_RATE = 3000  # Hz, at which hum is measured
@@ -31,8 +32,21 @@ class Clean(BeforeFit):
     """Take out mains hum and loud clicks, which would mislead the fit everywhere else."""
 
     kind = "clean"
+    gist = "removes them"
     title = "Hum and clicks"
     streams = True
+
+    def explain(self) -> Explanation:
+        return Explanation(
+            "It takes mains hum and loud clicks out of the recording, as they would mislead all "
+            "that follows. They end up in the noise track.",
+            (("Hum", r"x(t) \leftarrow x(t) - \sum_h a_h(t) \cos(2 \pi h f_0 t + \varphi_h)"),),
+            (
+                Symbol("x(t)", "a microphone's signal"),
+                Symbol("f_0", "the frequency of the mains", value="50 or 60 Hz, if found"),
+                Symbol(r"a_h, \varphi_h", "the size and phase of overtone h", value="measured"),
+            ),
+        )
 
     def prepare(self, samples: Sound, rate: int) -> Prepared:
         notices = []

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 
+from ..pipeline.explanation import Explanation
 from ..pipeline.model import Model
 from ..pipeline.problem import Problem, power
 from ..pipeline.stage import FitStage, Progress
@@ -22,7 +23,14 @@ class Order(FitStage):
     """Number the talkers by their own microphones if they have any, or else as they first speak."""
 
     kind = "order"
+    gist = "numbers the talkers"
     role = "later"
+
+    def explain(self) -> Explanation:
+        return Explanation(
+            "It numbers the talkers by their own microphones if they have any, or else as they "
+            "first speak. It changes no sound, only which is called source 1."
+        )
 
     def lags_after(self, before: tuple[int, ...]) -> tuple[int, ...]:
         return before

@@ -87,6 +87,8 @@ def _fast(lags: Lags | None, sources: int, channels: int) -> Recipe:
 
 
 class Preset(NamedTuple):
+    group: str  # its purpose
+    title: str  # a plain name
     summary: str
     recipe: Recipe | Callable[[Lags | None, int, int], Recipe]  # or from lags, sources, channels
 
@@ -95,30 +97,63 @@ class Preset(NamedTuple):
         return callable(self.recipe)
 
 
+_best = partial(Preset, "For the best result")
+_echoes = partial(Preset, "For more talkers than microphones")
+_unmixing = partial(Preset, "For a microphone per talker")
+_classic = partial(Preset, "Classic methods, to compare with")
+
 PRESETS = {
-    "default": Preset("The best separation, for any number of microphones.", _default),
-    "fast": Preset("Most of the default's quality in a fraction of its time.", _fast),
-    "fca": Preset(
+    "default": _best(
+        "Best quality", "The best separation, for any number of microphones.", _default
+    ),
+    "fast": _best("Quick", "Most of the default's quality in a fraction of its time.", _fast),
+    "fca": _echoes(
+        "Without echoes",
         "Single-frame FCA, then Sawada's alignment.",
         Recipe(stages=(Fca(), Sawada()), window="sine"),
     ),
-    "mffcao": Preset("The earlier multi-frame FCA.", partial(_furunaga, "mffcao", "mffcao")),
-    "em-em": Preset("Furunaga's mfFCAa, by EM throughout.", partial(_furunaga, "em", "em")),
-    "em-mu": Preset(
-        "Furunaga's mfFCAa: EM adds the lags, MU ends.", partial(_furunaga, "em", "mu")
+    "mffcao": _echoes(
+        "Earlier echo model", "The earlier multi-frame FCA.", partial(_furunaga, "mffcao", "mffcao")
     ),
-    "mffcao-em": Preset("mfFCAo adds the lags, EM ends.", partial(_furunaga, "mffcao", "em")),
-    "mffcao-mu": Preset("mfFCAo adds the lags, MU ends.", partial(_furunaga, "mffcao", "mu")),
-    "fdica-sawada": Preset(
-        "SU-FDICA, then Sawada's centroids.", _poster(Fdica(), Sawada(neighbours=False))
+    "em-em": _echoes(
+        "Echo model, slow finish",
+        "Furunaga's mfFCAa, by EM throughout.",
+        partial(_furunaga, "em", "em"),
     ),
-    "fdica-manifold": Preset("Emura's poster: SU-FDICA, then J(D).", _poster(Fdica(), Manifold())),
-    "fdica-weighted": Preset(
+    "em-mu": _echoes(
+        "Echo model, quick finish",
+        "Furunaga's mfFCAa: EM adds the lags, and multiplicative updates (MU) end.",
+        partial(_furunaga, "em", "mu"),
+    ),
+    "mffcao-em": _echoes(
+        "Both models, slow finish",
+        "mfFCAo adds the lags, EM ends.",
+        partial(_furunaga, "mffcao", "em"),
+    ),
+    "mffcao-mu": _echoes(
+        "Both models, quick finish",
+        "mfFCAo adds the lags, and multiplicative updates (MU) end.",
+        partial(_furunaga, "mffcao", "mu"),
+    ),
+    "fdica-sawada": _unmixing(
+        "Unmix, sort at once",
+        "SU-FDICA, then Sawada's centroids.",
+        _poster(Fdica(), Sawada(neighbours=False)),
+    ),
+    "fdica-manifold": _unmixing(
+        "Unmix, sort in steps", "Emura's poster: SU-FDICA, then J(D).", _poster(Fdica(), Manifold())
+    ),
+    "fdica-weighted": _unmixing(
+        "Unmix, sort by neighbours",
         "The poster's method, with J weighted to nearby bins and overtones.",
         _poster(Fdica(), ANNEALED),
     ),
-    "auxiva": Preset("AuxIVA from pyroomacoustics.", _poster(Baseline(method="auxiva"))),
-    "ilrma": Preset("ILRMA from pyroomacoustics.", _poster(Baseline(method="ilrma"))),
+    "auxiva": _classic(
+        "All bins together", "AuxIVA from pyroomacoustics.", _poster(Baseline(method="auxiva"))
+    ),
+    "ilrma": _classic(
+        "Spectral patterns", "ILRMA from pyroomacoustics.", _poster(Baseline(method="ilrma"))
+    ),
 }
 
 

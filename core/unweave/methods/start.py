@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from .. import limits
+from ..pipeline.explanation import Explanation, Symbol
 from ..pipeline.fields import searched
 from ..pipeline.model import Model
 from ..pipeline.problem import Problem
 from ..pipeline.recipe import OPTIONAL
 from ..pipeline.stage import FitStage, Progress
+from .fca.explanation import CLUSTERED, CLUSTERING
 from .fca.onsets import from_onsets, from_turns
 from .trials import has_noise
 
@@ -18,6 +20,7 @@ class Onsets(FitStage):
     """Start FCA afresh in every bin, from where sounds begin. Steady noise gets its own source."""
 
     kind = "onsets"
+    gist = "makes a guess"
     uses = OPTIONAL
 
     rounds: int = Field(
@@ -50,6 +53,15 @@ class Onsets(FitStage):
         description="If it starts the fit and hears steady noise, it gives that a source.",
         json_schema_extra=searched(),
     )
+
+    def explain(self) -> Explanation:
+        words = (
+            "It makes a first guess at the talkers by grouping each bin's frames by the direction "
+            "that they come from. Only frames in which a sound begins count, as they hold the "
+            "fewest echoes."
+        )
+        fraction = Symbol(r"\sum_t", "a sum over this share of the frames", "fraction")
+        return Explanation(words, CLUSTERING, (*CLUSTERED, fraction))
 
     def hears(self, problem: Problem, model: Model | None) -> Problem | None:
         if model and model.guided:

@@ -10,6 +10,7 @@ from ..clocks import Clock, Clocks, extents, find_clocks
 from ..errors import InputError
 from ..io.recording import Recording
 from ..io.streams import Sound, derive, energies, keep, peak
+from ..pipeline.explanation import Explanation, Symbol
 from ..pipeline.stage import BeforeFit, Prepared
 from ..pipeline.stft import Stft
 
@@ -22,7 +23,19 @@ class Synchronise(BeforeFit):
     """Undo the offsets and clock drift between separate recorders. An array is left as it is."""
 
     kind = "synchronise"
+    gist = "matches clocks"
     streams = True
+
+    def explain(self) -> Explanation:
+        return Explanation(
+            "Separate recorders start at different moments and run at slightly different speeds, "
+            "and this stage undoes both. Microphones on one recorder are left as they are.",
+            (("One clock", r"x_m(t) \leftarrow x_m((1 + \epsilon_m)\, t + \delta_m)"),),
+            (
+                Symbol("x_m(t)", "the signal of microphone m"),
+                Symbol(r"\delta_m, \epsilon_m", "its offset and drift", value="measured"),
+            ),
+        )
 
     def prepare(self, samples: Sound, rate: int) -> Sound | Prepared:
         clocks = find_clocks(samples, rate)

@@ -156,6 +156,10 @@ class Result:
     def details(self) -> Details:
         return self.make_details()
 
+    @property
+    def alignments(self) -> tuple[Alignment, ...]:
+        return self.details.alignments
+
     @cached_property
     def separator(self) -> "Separator | None":
         """Separates more audio of the same scene. None before the first stage of the fit."""

@@ -10,6 +10,7 @@ from . import blas
 from .alignment import Alignment
 from .cache import FinishedStage, StageCache
 from .conclusion import conclude
+from .glimpse import Glimpse
 from .legs import Separation
 from .playhead import Playhead
 from .recipe import Recipe
@@ -111,6 +112,12 @@ class Run:
         """What the alignment stages have done so far. Much cheaper than a `snapshot`."""
         with self._working():
             return self._state().alignments
+
+    def glimpse(self) -> Glimpse:
+        """The model after the latest step, to look at. Much cheaper than a `snapshot`."""
+        with self._working():
+            state = self._state()
+            return Glimpse(self.steps[-1], self._separation.analysis(state), state)
 
     def _state(self) -> State:
         _, _, first, playhead, reused, *_ = self._place

@@ -15,6 +15,7 @@ from ..io.recording import Undo
 from ..io.streams import Sound
 from . import kinds
 from .alignment import Alignment
+from .explanation import Explanation
 from .fields import Settings
 from .model import Model
 from .problem import Problem
@@ -30,6 +31,7 @@ class Stage(Settings):
 
     kind: ClassVar[str]  # its name in files and links
     title: ClassVar[str]  # its name in menus; by default the class's
+    gist: ClassVar[str] = ""  # what it does, in two or three plain words
     role: ClassVar[Role] = "any"
     reports_j: ClassVar[bool] = False
     offered: ClassVar[bool] = True  # in menus
@@ -75,6 +77,10 @@ class Stage(Settings):
     def summary(self) -> str:
         """A few words beside the label in a schedule."""
         return f"{dict(self)['iterations']} iter." if "iterations" in dict(self) else ""
+
+    def explain(self) -> Explanation:
+        """Its words, equations and symbols. By default the first line of its docstring."""
+        return Explanation((type(self).__doc__ or "").strip().split("\n")[0])
 
     @property
     def steps(self) -> int:

@@ -1,7 +1,5 @@
 """From a room to the scene that its microphones record."""
 
-from functools import cache
-
 import numpy as np
 
 from unweave.scenes import mixing
@@ -9,8 +7,6 @@ from unweave.scenes.acoustics import DELAY, impulse_responses
 from unweave.scenes.room import Room, check_room
 from unweave.scenes.scene import Scene
 from unweave.scenes.speech import Clips, dry_speech
-
-DEMO = Room.around(talkers=3, microphones=2)
 
 
 def simulate(room: Room, clips: Clips | None = None, name: str = "Room") -> Scene:
@@ -33,15 +29,6 @@ def simulate(room: Room, clips: Clips | None = None, name: str = "Room") -> Scen
         images[n] = mixing.image(speech[n], responses[n], talker.gain_db, DELAY)
     mixture = mixing.mix(images, _noise(room, noise_rng), room.snr_db)
     return Scene(mixture, room.rate, images, name, room, measured_rt60, responses[:, DELAY:])
-
-
-@cache
-def demo_scene() -> Scene:
-    """Three talkers and two microphones. Every caller shares it, so its arrays are read-only."""
-    scene = simulate(DEMO, name="Demo")
-    for array in scene.arrays():
-        array.flags.writeable = False
-    return scene
 
 
 def _noise(room: Room, rng: np.random.Generator) -> np.ndarray | None:

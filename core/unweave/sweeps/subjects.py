@@ -70,9 +70,7 @@ def _found(path: Path, faults: Sifted[Subject]) -> Iterator[tuple[Scene, Path | 
             raise InputError(LAYOUT)
 
 
-def _subject(
-    scene: object, folder: Path | None, n_sources: Count, clips: Clips | None
-) -> Subject:
+def _subject(scene: object, folder: Path | None, n_sources: Count, clips: Clips | None) -> Subject:
     room: Room | None
     if isinstance(scene, Room):
         name, room, known, channels = "Room", scene, len(scene.talkers), scene.microphones

@@ -117,10 +117,15 @@ class Summary:
         return " ".join([self._answer(), *self._caveats()])
 
     @property
+    def plotted(self) -> list[Entry]:
+        """The entries in the `chart`, from its foot: the baseline and the best."""
+        base, ranked = self.overall.baseline, self.overall.ranked
+        return [e for n, e in enumerate(ranked) if n < _PLOTTED or e is base][::-1]
+
+    @property
     def chart(self) -> Chart:
         """The differences from the baseline with their intervals, and each scene's in grey."""
-        base, entries = self.overall.baseline, self.overall.ranked
-        entries = [e for n, e in enumerate(entries) if n < _PLOTTED or e is base][::-1]
+        base, entries = self.overall.baseline, self.plotted
         places, unit = np.arange(len(entries)), f" ({self._named.unit})" * bool(self._named.unit)
         gains = np.array([entry.scores - base.scores for entry in entries] if base else [[]])
         found = np.array([entry.difference or Difference(0) for entry in entries]).reshape(-1, 4).T

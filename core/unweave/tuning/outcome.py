@@ -136,13 +136,22 @@ class Tuning:
             f"{amount}. {verdict}"
         )
 
+    @cached_property
+    def points(self) -> tuple[list[Trial | None], np.ndarray]:
+        """The baseline (None) and the trials that have a gain; their numbers, times and gains."""
+        study, scored = self.study, self._scored
+        own = zip(scored, study.estimates(scored), strict=True)
+        figures = [
+            (0, mean(study.baseline("seconds")), 0),
+            *((t.number, mean(t.seconds), g) for t, g in own),
+        ]
+        return [None, *scored], np.array(figures, float).T
+
     @property
     def charts(self) -> list[Chart]:
         """The trials in turn, quality against time, and which settings mattered."""
-        study, scored = self.study, self._scored
-        numbers, gains = np.array([t.number for t in scored]), np.array(study.estimates(scored))
-        seconds = np.array([np.mean(trial.seconds) for trial in scored])
-        complete = np.array([trial.state == "complete" for trial in scored], bool)
+        (_, *scored), (numbers, seconds, gains) = self.points[0], self.points[1][:, 1:]
+        complete = np.array([trial and trial.state == "complete" for trial in scored], bool)
         best = np.array([trial is self.best for trial in scored], bool)
 
         def marks(x: np.ndarray, baseline: Any) -> list[Mark]:
@@ -173,7 +182,7 @@ class Tuning:
                 "Quality against time",
                 time,
                 y,
-                marks(seconds, mean(study.baseline("seconds")) or 1),
+                marks(seconds, self.points[1][1, 0]),
             ),
             Chart("What mattered", Axis("Share", (0, 1.1 * max(values, default=1))), names, [bars]),
         ]

@@ -7,10 +7,13 @@ import numpy as np
 import optuna
 from optuna.trial import TrialState, create_trial
 
+from ..settings import plain
 from .records import Trial
 from .space import Space
 
 _BLIND = 10  # trials before the sampler learns from any
+_MOST_CHANGED = 3  # settings in one trial
+_ATTEMPTS = 8  # to find a recipe that has not been tried
 _FEWEST = 10  # trials from which importances are estimated
 
 
@@ -21,20 +24,45 @@ class Sampler:
         self._space, self._kind, self._seed = space, kind, seed
         self._study = _study(pruner=optuna.pruners.PercentilePruner(75, n_startup_trials=2))
         self._asked: dict[int, optuna.Trial] = {}
+        self._tried = [space.settings(space.present)]
         self._add(space.present, state=TrialState.COMPLETE, value=0.0, intermediate_values={0: 0.0})
 
-    def ask(self, number: int) -> Trial:
+    def ask(self, number: int, best: Trial | None) -> Trial:
         """The seed goes by the number, so that a study that resumes goes on as it would have."""
-        seed = int(np.random.SeedSequence([self._seed, number]).generate_state(1)[0])
-        self._study.sampler = (
-            optuna.samplers.TPESampler(n_startup_trials=_BLIND, seed=seed)
-            if self._kind == "tpe"
-            else optuna.samplers.RandomSampler(seed)
+        rng = np.random.default_rng([self._seed, number])
+        for attempt in range(_ATTEMPTS):
+            seed = int(rng.integers(2**32))
+            self._study.sampler = optuna.samplers.RandomSampler(seed)
+            if self._kind == "tpe":
+                self._study.enqueue_trial(self._kept(best, number + attempt // 2, rng))
+                if not attempt and number % 3:  # or else it only ever refines
+                    self._study.sampler = optuna.samplers.TPESampler(
+                        n_startup_trials=_BLIND, seed=seed
+                    )
+            asked = self._study.ask(self._space.distributions)
+            if (settings := self._space.settings(asked.params)) not in self._tried:
+                break
+            if attempt < _ATTEMPTS - 1:
+                self._study.tell(asked, state=TrialState.FAIL)
+        self._asked[number] = asked
+        self._tried.append(settings)
+        return Trial(number=number, params=asked.params, settings=settings)
+
+    def _kept(self, best: Trial | None, turn: int, rng: np.random.Generator) -> dict[str, Any]:
+        """The best trial's parameters, but for those of one to three settings.
+
+        A recipe that has been designed is far better than most others, so changing all of it at
+        once finds nothing. The settings take turns to be among those changed.
+        """
+        space, searched = self._space, [each for each in self._space.dimensions if each.params]
+        kept = dict(
+            best.params if best and best.params.keys() == space.present.keys() else space.present
         )
-        asked = self._asked[number] = self._study.ask(self._space.distributions)
-        return Trial(
-            number=number, params=asked.params, settings=self._space.settings(asked.params)
-        )
+        others = rng.choice(len(searched), rng.integers(_MOST_CHANGED)).tolist()
+        for dimension in (searched[n % len(searched)] for n in (*others, turn)):
+            kept = {name: value for name, value in kept.items() if name not in dimension.params}
+            kept |= [dimension.switch] if dimension.switch else []
+        return kept
 
     def is_poor(self, trial: Trial, gains: np.ndarray) -> bool:
         """Whether it is behind three quarters of the complete trials, on the same scenes."""
@@ -49,6 +77,7 @@ class Sampler:
     def recall(self, trial: Trial, gains: np.ndarray) -> None:
         """A trial from the study's file, unless the space no longer holds it."""
         complete = trial.state == "complete"
+        self._tried.append({name: plain(value) for name, value in trial.settings.items()})
         means = (gains.cumsum() / np.arange(1, len(gains) + 1)).tolist()
         self._add(
             trial.params,
@@ -68,9 +97,7 @@ def importances(space: Space, trials: Sequence[Trial], gains: Sequence[float]) -
         _add(study, space, trial.params, value=gain)
     if len(study.trials) < _FEWEST or np.ptp(gains) == 0:
         return {}
-    evaluator = optuna.importance.PedAnovaImportanceEvaluator(
-        target_quantile=0.25, evaluate_on_local=False
-    )
+    evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.25)
     shares = optuna.importance.get_param_importances(study, evaluator=evaluator)
     sums = {
         each.title: sum(shares.get(name, 0) for name in each.params)

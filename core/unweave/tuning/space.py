@@ -64,13 +64,23 @@ class Space:
 
     def settings(self, params: Params) -> dict[str, Any]:
         """The changes that Optuna's choice stands for, by the names that links and sweeps use."""
-        given = {**params, "window_ms": _rounded(params.get("window_ms", self.recipe.window_ms))}
-        return {
-            name: each.value(given)
+        chosen = (
+            each
             for each in self.dimensions
             if not each.switch or params[each.switch[0]] == each.switch[1]
-            for name in each.settings
-        }
+        )
+        values: dict[str, Any] = {}
+        for each in chosen:  # the window comes before the shift, which depends on it
+            value = each.value(
+                {
+                    **params,
+                    "window_ms": values.get(
+                        "window_ms", params.get("window_ms", self.recipe.window_ms)
+                    ),
+                }
+            )
+            values |= dict.fromkeys(each.settings, value)
+        return values
 
     def apply(self, settings: Mapping[str, Any]) -> Recipe:
         """Raises `InputError` for settings that do not go together."""
@@ -156,7 +166,11 @@ def _dimension(
         if param := _number(schema, hint, value):
             low, high = param.distribution.low, param.distribution.high  # type: ignore[attr-defined]
             yield Dimension(
-                field, title, names, {key: param}, lambda p: _within(_rounded(p[key]), low, high)
+                field,
+                title,
+                names,
+                {key: param},
+                lambda p: p[key] if p[key] == value else _within(_rounded(p[key]), low, high),
             )
     elif schema.get("items", {}).get("type") in ("integer", "number"):
         yield from _series(key, field, title, names, schema, value)
@@ -178,11 +192,12 @@ def _series(
     params = {f"{key}.count": count, f"{key}.first": ends[0], f"{key}.last": ends[1]}
 
     def series(p: Params) -> tuple[float, ...]:
+        if all(p[name] == param.present for name, param in params.items()):
+            return tuple(value)
         first, last = p[f"{key}.first"], p[f"{key}.last"]
         spaced = (np.geomspace if first * last > 0 else np.linspace)(first, last, p[f"{key}.count"])
-        return tuple(
-            round(x) if item["type"] == "integer" else _rounded(x) for x in spaced.tolist()
-        )
+        rounded = [round(x) if item["type"] == "integer" else _rounded(x) for x in spaced.tolist()]
+        return tuple(sorted(set(rounded)) if field == "lags" else rounded)
 
     yield Dimension(field, title, names, params, series)
 

@@ -49,7 +49,7 @@ class Study:
         self.tuning: list[Cell] = []  # the scenes, once the baseline has run
         self.held_out: list[Cell] = []
         self.check: Rows | None = None  # the baseline and the best trial on those, at the end
-        self._stopping, self._since = False, time.monotonic()
+        self.stopping, self._since = False, time.monotonic()
 
     @property
     def trials(self) -> list[Trial]:
@@ -102,7 +102,7 @@ class Study:
 
     def stop(self) -> None:
         """End the search, and go on to the held-out scenes. Any thread may call this."""
-        self._stopping = True
+        self.stopping = True
 
     def work(self) -> Work:
         self._since = time.monotonic()
@@ -159,7 +159,10 @@ class Study:
         """Some trials, scene by scene, until each has run on all or has been dropped."""
         measure, cap = self.goal.measure, self.goal.max_run_seconds
         options = {"measures": ("sdr", measure.replace("sdri", "sdr")), "max_seconds": cap}
-        trials, recipes = [sampler.ask(len(self.trials) + n + 1) for n in range(count)], {}
+        trials, recipes = (
+            [sampler.ask(len(self.trials) + n + 1, self.best) for n in range(count)],
+            {},
+        )
         for trial in trials:
             try:
                 recipes[trial.number] = self.recipe(trial)
@@ -202,8 +205,8 @@ class Study:
         best, spent = self.best, self.progress.seconds + time.monotonic() - self._since
         run = 1.5 * max([*self.baseline("seconds"), *(best.seconds if best else ())]) + 0.2
         reserve = run * (1 + np.ceil(len(self.held_out) / self.goal.parallel))
-        self._stopping |= spent + reserve > 60 * (self.goal.minutes or np.inf)
-        return not self._stopping
+        self.stopping |= spent + reserve > 60 * (self.goal.minutes or np.inf)
+        return not self.stopping
 
     def _keep(self) -> None:
         now = time.monotonic()

@@ -39,7 +39,7 @@ class Lags(Custom):
 class Stages(Custom):
     """The schedule. It sends [deed, index, label], where the deed is "open" or "remove"."""
 
-    rows = param.List(doc="Each stage's label, summary and role.")
+    rows = param.List(doc="Each stage's label, summary, role and gist.")
     chosen = param.Integer(default=-1)
     sheets = ("pressable", "stages")
     _esm = script("stages")
@@ -60,8 +60,31 @@ class Player(Custom):
     caption = param.String(doc="What the clip is.")
     note = param.String(doc="Why the chosen track is not there. The clip is silent meanwhile.")
     playing = param.Boolean()
+    loop = param.List(doc="The start and end in seconds of a passage that repeats, if any.")
+    heat = param.List(doc="The spectrogram's colours.")
+    channel = param.String(doc="Names the events by which it and the lanes of its page talk.")
     sheets = ("pressable", "player")
     _esm = script("player")
+
+
+class Opening(Custom):
+    """The opening picture. It sends the pick of what is clicked, or "run"."""
+
+    scene = param.Dict()
+    waves = param.Dict(doc="The outlines of the `microphones` and the `voices`.")
+    heard = param.String(doc="The pick that the player has.")
+    sheets = ("pressable", "opening")
+    _esm = script("opening")
+
+
+class Lanes(Custom):
+    """It sends ["solo", index], ["mute", index] or ["loop", start, end]."""
+
+    picture = param.Dict(doc="The `lanes`, and the `span` of seconds that they show.")
+    state = param.Dict(doc="The indices that are `heard`, and the `passage` that repeats.")
+    channel = param.String()
+    sheets = ("pressable", "lanes")
+    _esm = script("lanes")
 
 
 class Receiver(Protocol):
@@ -123,6 +146,13 @@ class Upload(Custom):
         elif files:
             self._current = None
             receiver.finish(files)
+
+
+class Recorder(Upload):
+    """Its file comes from the microphone. It explains by itself why there can be none."""
+
+    sheets = ("pressable", "recorder")
+    _esm = script("recorder")
 
 
 class Browser(Custom):

@@ -4,7 +4,6 @@ import json
 import math
 import re
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -15,12 +14,14 @@ from unweave.pipeline.fields import Settings
 from unweave.scenes import Room
 from unweave.settings import parse_value
 from unweave.stages import kinds
+from unweave.wording import RULES
 
 from .form import Control, select, text
 from .widgets import Act, Entry, Toggle
 
 _OPTIONS = {
-    **{"em": "EM", "mu": "MU", "tied-mu": "Tied MU", "mffcao": "mfFCAo"},
+    **RULES,
+    "mu": "MU (multiplicative)",
     **{"auxiva": "AuxIVA", "ilrma": "ILRMA", "hann": "Hann", "sine": "Sine"},
     **{"sawada": "Sawada", "found": "As found", "random": "Random"},
     **{"power-ratio": "Power ratio", "envelope": "Envelope"},
@@ -75,11 +76,7 @@ def for_field(
 ) -> Control:
     """The control that suits a field's type. Where the models' values differ, it says so."""
     owner, name = type(models[0]), name or field
-    schema = _schema(owner)["properties"][field]
-    optional = {"type": "null"} in schema.get("anyOf", ())
-    schema = {**schema.get("anyOf", [{}])[0], **schema}
-    if "$ref" in schema:  # an Enum
-        schema = {**_schema(owner)["$defs"][schema["$ref"].rpartition("/")[2]], **schema}
+    schema = owner.schema_of(field)
     value, *others = (to_jsonable_python(getattr(model, field)) for model in models)
     varies = any(other != value for other in others)
     spec = {"label": owner.titles()[field], "tip": schema.get("description"), **spec}
@@ -99,7 +96,7 @@ def for_field(
     if schema.get("type") not in ("integer", "number"):
         return text(name, json.dumps(value), lead=spec["label"], span=spec.get("span", 6))
     bounds = schema.get("minimum", -math.inf), schema.get("maximum", math.inf)
-    spec |= {"whole": schema["type"] == "integer", "empty": empty or "none" * optional}
+    spec |= {"whole": schema["type"] == "integer", "empty": empty or "none" * schema["optional"]}
     spec["placeholder"] = "varies" if varies else spec["empty"]
     return number(name, act, value, spec.pop("label"), *bounds, **spec)
 
@@ -111,8 +108,3 @@ def plain_words(message: str) -> str:
     code = r"\b[a-z]+(?:_[a-z]+)+\b(?![.'])|\b[a-z0-9]+(?= cannot be )"
     words = re.sub(code, lambda found: titles.get(found[0], found[0]), message)
     return words.replace("cannot be None", "cannot be empty").replace("Input should", "It should")
-
-
-@cache
-def _schema(model: type[Settings]) -> dict[str, dict[str, Any]]:
-    return model.model_json_schema(by_alias=False)

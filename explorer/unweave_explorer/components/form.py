@@ -62,6 +62,15 @@ def select(
     return Control(Select, name, act, options=_by_label(options), value=value, **spec)
 
 
+def grouped(
+    name: str, act: Act, groups: Mapping[str, Iterable[tuple[Any, str]]], value: Any, **spec: Any
+) -> Control:
+    """A `select` with headings."""
+    return Control(
+        Select, name, act, groups={n: _by_label(g) for n, g in groups.items()}, value=value, **spec
+    )
+
+
 def choice(
     name: str, act: Act, options: Iterable[tuple[Any, str]], value: Any, title: str, **spec: Any
 ) -> Control:
@@ -115,7 +124,7 @@ class Form:
         elif changed := {
             k: v for k, v in params.items() if k not in drawn or not _same(v, drawn[k])
         }:
-            if "options" in changed:
+            if changed.keys() & {"options", "groups"}:
                 changed["value"] = params["value"]
             widget.put(**changed)
         return widget

@@ -92,6 +92,13 @@ class Entry(Styled, pn.widgets.TextInput):  # type: ignore[misc]
     sheets = ("field",)
 
 
+class Search(Entry):
+    """It acts at every key."""
+
+    def listen(self, act: Act) -> None:
+        self.param.watch(lambda event: act(event.new), "value_input")
+
+
 class Select(Styled, pn.widgets.Select):  # type: ignore[misc]
     sheets = ("field",)
 

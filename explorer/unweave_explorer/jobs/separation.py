@@ -2,17 +2,20 @@
 
 import math
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
 import unweave
 from unweave import Result, Step
+from unweave.pipeline.glimpse import Glimpse
 
 from ..state.takes import Draft
 from .queue import QUEUE, Job
 
 STAGES = unweave.StageCache(max_bytes=600_000_000)
 COMPILING = threading.Event()
+_GLIMPSE_SECONDS = 0.25  # between two, unless they take so long that the run would suffer
 
 
 def compile_kernels() -> None:
@@ -34,6 +37,9 @@ class Separation(Job):
         self.recipe = draft.recipe()
         self.steps: list[Step] = []
         self.result: Result | None = None  # the latest snapshot
+        self.glimpse: Glimpse | None = None
+        self.watched = ""  # the part of one that is wanted next
+        self._next_glimpse = 0.0
         self.limit: float = 0  # it pauses when it has taken this many steps
         self._stopping = self._listening = False
         self._run: unweave.Run | None = None
@@ -78,10 +84,20 @@ class Separation(Job):
             self._listening = False
             result = run.snapshot()
             _ = result.scores or result.confidence  # on this thread, and not on the page's
-            self.result = result
+            self.glimpse, self.result = run.glimpse(), result
+        elif self.watched and time.monotonic() > self._next_glimpse:
+            self._look(run)
         if (finished := bool(self.result and self.result.finished)) or stopping:
             run.close()
             self.end("finished" if finished else "stopped")
+
+    def _look(self, run: unweave.Run) -> None:
+        """A stage from the cache would have to be computed again for it."""
+        if self.steps and not self.steps[-1].reused:
+            start, glimpse = time.monotonic(), run.glimpse()
+            getattr(glimpse, self.watched)
+            self.glimpse, self.watched, end = glimpse, "", time.monotonic()
+            self._next_glimpse = end + max(_GLIMPSE_SECONDS, 5 * (end - start))
 
     def _start(self) -> unweave.Run:
         compile_kernels()

@@ -1,93 +1,87 @@
-"""A sweep as a job on the queue, which can stop between any two iterations."""
+"""A sweep as a job on the queue."""
 
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from unweave import PRESETS, Recipe
+from unweave import PRESETS, Method, Recipe
 from unweave.errors import InputError
-from unweave.scenes import Room, Scene
 from unweave.settings import parse_value, takes_list
-from unweave.sweeps import Cell, Row, follow_cell, plan_cells, sweepable
+from unweave.sweeps import Row, Rows, sweepable
+from unweave.sweeps.bench import families
 
+from ..state.history import Record
 from ..state.takes import Draft
-from .queue import Job
-from .separation import STAGES, compile_kernels
+from .batch import Batch, SceneSet
+from .separation import STAGES
 
 MAX_CELLS = 400  # of a sweep in the explorer; `unweave sweep` takes more
-MAX_SCENES = 20
 
 
 def parse_values(recipe: Recipe, name: str, words: str) -> list[Any]:
     """Values with commas or spaces between them; lists, such as sets of lags, have semicolons."""
-    sets = takes_list(recipe, name)
-    parts = [part for part in re.split(";" if sets else r"[\s,;]", words) if part.strip()]
-    if name == "recipe" and not set(parts) <= PRESETS.keys():  # anything else would be a path
-        raise InputError(f"Give names of presets: {', '.join(PRESETS)}.", "grid")
-    return [parse_value(part) for part in parts]
+    parts = re.split(";" if takes_list(recipe, name) else r"[\s,;]", words)
+    return [parse_value(part) for part in parts if part.strip()]
 
 
-class Sweep(Job):
-    """`rows` fills in the order of `cells`. Scenes after the first have other speech."""
+def parse_recipes(words: str, sidebar: Method, runs: Sequence[Record]) -> dict[str, Method | str]:
+    """Whole recipes by their names. No name is taken for a path."""
+    known: dict[str, Method | str] = {name: name for name in PRESETS} | {"sidebar": sidebar}
+    known |= {f"#{run.number}": run.draft.setup.method for run in runs if not run.imported}
+    names = re.findall(r"[^\s,;]+", words)
+    if not names or not set(names) <= known.keys():
+        raise InputError(
+            f"Give names of presets, sidebar, or numbers of runs such as #2. The presets are: "
+            f"{', '.join(PRESETS)}.",
+            "grid",
+        )
+    return {name: known[name] for name in names}
 
-    def __init__(self, draft: Draft, grid: Mapping[str, Sequence[Any]], scenes: int) -> None:
-        super().__init__()
-        self.draft, self.grid = draft, grid
-        self.cells = self._plan(scenes)
-        self.scenes = len(self.cells) // math.prod(map(len, grid.values()))
+
+class Sweep(Batch):
+    """It goes scene by scene, so that what it has done can be compared."""
+
+    def __init__(self, draft: Draft, grid: Mapping[str, Any], scenes: SceneSet) -> None:
+        points = math.prod(map(len, grid.values()))
+        cells = scenes.plan(draft, grid) if points <= MAX_CELLS else []
+        if (count := len(cells) or points) > MAX_CELLS:
+            raise InputError(
+                f"That makes {count} runs or more, and the limit here is {MAX_CELLS}. Use fewer "
+                "values, or `unweave sweep`.",
+                "grid",
+            )
+        super().__init__(draft, scenes, cells)
+        self.grid = {name: list(values) for name, values in grid.items()}
+        self.scenes = len(cells) // points
         titles = sweepable(draft.recipe(), simulated=True)
         self.labels = [titles.get(name, name) for name in grid]
-        self.rows: list[Row] = []
-        self._work = self._run_cells()
+        self.finished: dict[str, Row] = {}  # by key, in the order in which they ran
 
-    def advance(self) -> None:
-        if not next(self._work, False):
-            self.end("finished")
+    def rows(self, done: int) -> Rows:
+        """Those that finished first, in the order of the cells."""
+        first = dict(list(self.finished.items())[:done])
+        return Rows((first[cell.key] for cell in self.cells if cell.key in first), self.cells)
 
     def table(self, figure: str, done: int) -> np.ndarray:
-        """A figure of the first rows as (scenes, *grid), with NaN where there is none.
+        """A figure of those rows as (scenes, *grid), with NaN where there is none.
 
         It has only the scenes on which the values can be compared: the first while that is under
         way, and then those that have every cell that any scene has.
         """
-        values = np.full(len(self.cells), np.nan)
-        values[:done] = [getattr(row, figure) for row in self.rows[:done]]
-        shape = [len(each) for each in self.grid.values()]
-        scenes = values.reshape(-1, math.prod(shape))
+        found = {row.key: getattr(row, figure) for row in self.rows(done)}
+        scenes = np.array([found.get(cell.key) for cell in self.cells], float).reshape(
+            self.scenes, -1
+        )
         known = np.isfinite(scenes)
         complete = known.sum(axis=1) == known.any(axis=0).sum()
+        shape = [len(each) for each in self.grid.values()]
         return scenes[complete if complete.any() else slice(1)].reshape(-1, *shape)
 
-    def draft_of(self, cell: Cell) -> Draft:
-        """The settings that repeat a cell."""
-        setup = self.draft.setup.replace(seed=cell.seed, method=cell.method)
-        if cell.room and cell.room != self.draft.ready.scene.room:
-            setup = setup.replace(scene="room", room=cell.room)
-        return replace(self.draft, setup=setup)
-
-    def _plan(self, count: int) -> list[Cell]:
-        setup, scene = self.draft.setup, self.draft.ready.scene
-        scenes: list[Scene | Room] = [scene]
-        if room := scene.room:
-            scenes += [room.model_copy(update={"seed": room.seed + n}) for n in range(1, count)]
-        cells = len(scenes) * math.prod(map(len, self.grid.values()))
-        if cells > MAX_CELLS:
-            raise InputError(
-                f"That makes {cells} runs, and the limit here is {MAX_CELLS}. Use fewer values, "
-                "or `unweave sweep`.",
-                "grid",
-            )
-        options: dict[str, Any] = {"n_sources": setup.sources, "clips": self.draft.uploads.voices}
-        return plan_cells(scenes, self.grid, setup.method, seed=setup.seed, **options)
-
-    def _run_cells(self) -> Iterator[bool]:
-        compile_kernels()
-        for cell in self.cells:
-            for step in follow_cell(cell, STAGES):
-                if isinstance(step, Row):
-                    self.rows.append(step)
-                yield True
+    def steps(self) -> Iterator[None]:
+        for family in families(self.cells):
+            for cell in family:
+                self.finished[cell.key] = yield from self.run(cell, STAGES)
+                self.done += 1

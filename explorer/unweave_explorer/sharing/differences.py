@@ -7,16 +7,11 @@ from typing import Any
 from unweave import PRESETS, preset
 from unweave.pipeline.recipe import COMMON
 from unweave.scenes import Room
+from unweave.wording import NAMES, words
 
 from ..state.history import Record
 
 Fact = tuple[Hashable, str, Any]  # among which runs to compare it, its name and its value
-_NAMES = {
-    **{"mu": "μ", "beta": "β", "rt60": "RT60", "snr_db": "SNR", "smooth_hz": "smoothing"},
-    **{"window_ms": "window", "hop_ms": "shift", "window": "shape", "band_hz": "band"},
-    **{"excerpt_seconds": "excerpt", "components": "channels", "below_hz": "band"},
-    **{"width_hz": "width"},
-}
 
 
 def differences(records: Sequence[Record]) -> list[str]:
@@ -24,7 +19,7 @@ def differences(records: Sequence[Record]) -> list[str]:
 
     What follows from another difference, such as a preset's own window, is left out.
     """
-    edited = {name for record in records for name in _edits(record)}
+    edited = {name for record in records if not record.imported for name in _edits(record)}
     facts = [[*_scene_facts(record), *_method_facts(record, edited)] for record in records]
     seen: dict[Hashable, list[Any]] = defaultdict(list)
     for among, name, value in (fact for own in facts for fact in own):
@@ -32,22 +27,16 @@ def differences(records: Sequence[Record]) -> list[str]:
             seen[among, name].append(value)
 
     def say(among: Hashable, name: str, value: Any) -> str:
-        label, others = _NAMES.get(name, name), seen[among, name]
+        label, others = NAMES.get(name, name), seen[among, name]
         if isinstance(value, dict):  # by the stages' numbers
             moved = {n: v for n, v in value.items() if any(o.get(n) != v for o in others)}
             if len(moved) == len(value) and len({words(v) for v in moved.values()}) == 1:
-                return f"{label} {words(next(iter(moved.values())))}"
-            return ", ".join(f"stage {n} {label} {words(v)}" for n, v in moved.items())
+                return f"{label} {words(next(iter(moved.values())), name)}"
+            return ", ".join(f"stage {n} {label} {words(v, name)}" for n, v in moved.items())
         return f"{label} {words(1 + others.index(value) if name == 'layout' else value)}".strip()
 
     said = ((say(*fact) for fact in own if len(seen[fact[:2]]) > 1) for own in facts)
     return [", ".join(filter(None, each)) for each in said]
-
-
-def words(value: Any) -> str:
-    if isinstance(value, tuple):
-        return "{" + ",".join(map(words, value)) + "}"
-    return f"{value:.10g}" if isinstance(value, float) else "none" if value is None else str(value)
 
 
 def _scene_facts(record: Record) -> Iterator[Fact]:
@@ -69,6 +58,9 @@ def _scene_facts(record: Record) -> Iterator[Fact]:
 
 def _method_facts(record: Record, edited: set[str]) -> Iterator[Fact]:
     """`edited` are the fields in which any run departs from its preset."""
+    if record.imported:
+        yield "method", "", "another program"
+        return
     recipe, base = record.recipe, (record.draft.setup.method.preset,)
     kinds = tuple(stage.title for stage in recipe.stages)
     yield "method", "", record.draft.setup.method.name

@@ -9,18 +9,20 @@ from urllib.parse import parse_qsl, unquote, urlencode
 from unweave import Recipe
 from unweave.settings import is_setting, titles
 
-from ..state.setups import OWN, Setup
+from ..state.setups import OPENING, OWN, Setup
 
 _OTHERS = ("_", "bokeh-", "fbclid", "gclid", "mc_", "msclkid", "theme", "utm_")  # not ours to read
 
 
 def to_query(setup: Setup) -> str:
     """The settings that differ from the defaults, as in `?preset=em-mu&lags=[2,4,6]`."""
+    if setup.changes() == OPENING.changes():
+        return ""
     values = {
         name: value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
-        for name, value in setup.changes().items()
+        for name, value in (setup.changes() or {"scene": "demo"}).items()
     }
-    return "?" + urlencode(values, safe=",:") if values else ""
+    return "?" + urlencode(values, safe=",:")
 
 
 def from_query(query: str) -> tuple[Setup, str]:
@@ -28,9 +30,11 @@ def from_query(query: str) -> tuple[Setup, str]:
     given = {name: text for name, text in _pairs(query) if not name.startswith(_OTHERS)}
     known = {name: text for name, text in given.items() if name in OWN or is_setting(name)}
     try:
-        setup = Setup().change(**{name: _value(text) for name, text in known.items()})
+        setup = (Setup() if known else OPENING).change(
+            **{name: _value(text) for name, text in known.items()}
+        )
     except (ValueError, RecursionError) as error:
-        return Setup(), f"The link is broken, so the defaults apply. {error}"
+        return OPENING, f"The link is broken, so the defaults apply. {error}"
     unknown = [_unknown(name, setup.recipe()) for name in list(given.keys() - known)[:3]]
     idle = setup.method.settings.keys() - {"lags", *titles(setup.recipe())}
     without = [f"The link's {name} changes nothing in this method." for name in sorted(idle)]

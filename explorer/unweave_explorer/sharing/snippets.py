@@ -67,8 +67,8 @@ def _saved_run(record: Record) -> str:
     uploads, room = record.take.uploads, record.take.scene.room
     if _from_saved_run(record):
         return uploads.saved_as
-    sounds = (uploads.recording, *uploads.references)
-    return "" if room or all(s and s.is_file for s in sounds) else file_name(record, ".unweave")
+    sounds = uploads.clips.values() if room else (uploads.recording, *uploads.references)
+    return "" if all(s and s.is_file for s in sounds) else file_name(record, ".unweave")
 
 
 def _crop(record: Record) -> tuple[float, float] | None:

@@ -5,8 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from unweave import Recipe, Result, Step
+from unweave.pipeline.excerpt import is_long
+from unweave.pipeline.glimpse import Glimpse
 
 from .takes import Draft, Take
+
+Sight = Glimpse | Result  # both have a recipe, details and alignments
 
 MAX_RUNS = 50  # of one visitor
 _LARGEST_MODEL = 60_000_000  # bytes, roughly, of the fit that a result holds on to
@@ -22,6 +26,7 @@ class Record:
     steps: Sequence[Step]
     result: Result | None = None  # the latest snapshot
     number: int = 0  # in the list
+    glimpse: Glimpse | None = None  # of its model, as new as the snapshot or newer
 
     @classmethod
     def of(cls, draft: Draft, name: str, result: Result) -> "Record":
@@ -30,6 +35,16 @@ class Record:
     @property
     def take(self) -> Take:
         return self.draft.ready
+
+    @property
+    def sight(self) -> Sight | None:
+        """The latest that is known of it."""
+        known = len(self.result.steps) if self.result else 0
+        return self.glimpse if self.glimpse and self.glimpse.step.index >= known else self.result
+
+    @property
+    def imported(self) -> bool:
+        return bool(self.result and self.result.imported)
 
     @property
     def outcome(self) -> Result:
@@ -42,6 +57,19 @@ class Record:
         if not self.number:
             return self.name
         return f"#{self.number} {self.name}" + " (stopped)" * (not self.outcome.finished)
+
+    @property
+    def moment(self) -> str:
+        """Its title and, unless it has finished, the step that its result is from."""
+        if not self.result or self.result.finished:
+            return self.title
+        return f"{self.title}, at step {len(self.result.steps)} of {self.result.steps[-1].total}"
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether its result has sound only in the excerpt of a long recording."""
+        seconds = self.outcome.tracks.shape[1] / self.outcome.rate
+        return not self.outcome.finished and is_long(seconds, self.recipe.used("excerpt_seconds"))
 
     @property
     def nbytes(self) -> int:
@@ -66,6 +94,11 @@ class History:
     dropped: int = 0  # runs that had to make room
     revision: int = 0
     _made: int = 0
+
+    @property
+    def largest_file(self) -> int:
+        """The bytes that a saved run or a zip may unpack to."""
+        return int(min(self.max_bytes / 2, 2**62))
 
     def add(self, record: Record) -> None:
         """A run that was deleted comes back in its old place."""

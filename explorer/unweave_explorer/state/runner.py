@@ -43,7 +43,7 @@ class Runner:
         """Take this many more steps of the draft's run, which starts unless it is under way."""
         self.follow()
         if not self.resumes(draft):
-            check = partial(self._check_memory, draft.ready)
+            check = partial(self.check_memory, draft.ready)
             check(draft.setup.sources or 1)
             if draft.obstacle:
                 raise draft.obstacle
@@ -72,6 +72,11 @@ class Runner:
             self._heard = time.monotonic()
             self.job.ask_for_snapshot()
 
+    def watch(self, part: str) -> None:
+        """Renew that part of the glimpse of a run in progress, for someone who looks at it."""
+        if self.job:
+            self.job.watched = part
+
     def follow(self) -> InputError | None:
         """Bring the record up to date with its job. Returns why that has failed, if it has."""
         listed = self.history.records
@@ -82,7 +87,7 @@ class Runner:
         if not (job and record):
             return None
         outcome = job.outcome  # read first, as the queue's thread sets it last
-        record.recipe, record.result = job.recipe, job.result
+        record.recipe, record.result, record.glimpse = job.recipe, job.result, job.glimpse
         if outcome in ("finished", "stopped"):
             self._list(record)
         elif outcome:
@@ -94,7 +99,7 @@ class Runner:
         record.steps = record.outcome.steps
         self.history.add(record)
 
-    def _check_memory(self, take: Take, sources: int) -> None:
+    def check_memory(self, take: Take, sources: int) -> None:
         need = memory_for(take, sources) + sum(array.nbytes for array in take.arrays())
         if need > self.history.max_bytes:
             needs, has = apart(need / 1e9, self.history.max_bytes / 1e9, 1)

@@ -6,19 +6,26 @@ from typing import Any
 import numpy as np
 
 from unweave.errors import InputError
-from unweave.scenes import DEMO, VOICES, Room, Talker
+from unweave.scenes import DEMOS, VOICES, Room, Talker
 
 from .setups import Setup
 from .takes import Draft
 from .uploads import Sound
 
 MAX_CLIPS = 24
+LONGEST_VOICE = 30  # s, up to which a room grows for a voice that is recorded
 _DISTANCE, _NEAR, _CLEARANCE = 1.2, 0.7, 0.15  # m: from the array, too near it, and from a wall
 
 
 def is_locked(setup: Setup) -> bool:
     """Whether the demo is on display, and a change to it would replace a room that was built."""
-    return setup.scene == "demo" and setup.room != DEMO
+    return setup.scene == "demo" and all(setup.room != demo.room for demo in DEMOS.values())
+
+
+def choose_scene(draft: Draft, scene: str) -> Draft:
+    """Until a room has been built, it starts as the demo on display."""
+    fresh = scene == "room" and not is_locked(draft.setup)
+    return draft.change(room=draft.setup.simulated) if fresh else draft.change(scene=scene)
 
 
 def change_room(draft: Draft, **fields: Any) -> Draft:
@@ -27,7 +34,7 @@ def change_room(draft: Draft, **fields: Any) -> Draft:
         raise InputError(
             "This is the demo. Choose Room in the sidebar to change the one you built."
         )
-    return draft.change(room=draft.setup.room.change(**fields))
+    return draft.change(room=draft.setup.simulated.change(**fields))
 
 
 def change_talker(draft: Draft, index: int, **fields: Any) -> Draft:
@@ -88,6 +95,16 @@ def add_clips(draft: Draft, new: Mapping[str, Sound]) -> Draft:
     ):
         draft = change_talker(draft, n, voice=voice)
     return draft
+
+
+def add_own_voice(draft: Draft, sound: Sound) -> Draft:
+    """The room lasts as long as it speaks. If all talkers are the visitor's, it is the first."""
+    draft = add_clips(choose_scene(draft, "room"), {sound.voice: sound})
+    room = draft.setup.room
+    if all(talker.voice != sound.voice for talker in room.talkers):
+        draft = change_talker(draft, 0, voice=sound.voice)
+    seconds = min(max(round(sound.seconds, 1), 4), LONGEST_VOICE)
+    return change_room(draft, seconds=seconds, rate=max(room.rate, 16_000))
 
 
 def remove_unused_clips(draft: Draft) -> Draft:

@@ -1,19 +1,22 @@
 """Everything that the controls set, as one checked value. Links and lessons hold nothing else."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, InstanceOf, field_validator
 
 from unweave import Method, Recipe, limits
 from unweave.pipeline.fields import Settings
-from unweave.scenes import DEMO, Room, check_room
+from unweave.scenes import DEMO, DEMOS, Room, check_room
 
 
 class Setup(Settings):
     """A scene and a method. What a setting does to the method is decided in `unweave.settings`."""
 
     scene: Literal["demo", "room", "file"] = "demo"
+    demo: Literal[*DEMOS] = "classic"  # type: ignore[valid-type]
     room: Room = DEMO
+    # For a demo or a room, which otherwise has one source per talker.
+    assume: Literal["count"] | Annotated[int, Field(ge=1, le=limits.MAX_SOURCES)] | None = None
     n_sources: int | None = Field(
         default=None,
         ge=1,
@@ -38,11 +41,13 @@ class Setup(Settings):
     @property
     def sources(self) -> int | None:
         """None if they are to be counted."""
-        return self.n_sources if self.scene == "file" else len(self.simulated.talkers)
+        if self.scene == "file":
+            return self.n_sources
+        return None if self.assume == "count" else self.assume or len(self.simulated.talkers)
 
     @property
     def simulated(self) -> Room:
-        return DEMO if self.scene == "demo" else self.room
+        return DEMOS[self.demo].room if self.scene == "demo" else self.room
 
     @property
     def title(self) -> str:
@@ -64,6 +69,8 @@ class Setup(Settings):
             del changes["lags"]
         if "room" in changes:
             changes.setdefault("scene", "room")
+        if "demo" in changes:
+            changes.setdefault("scene", "demo")
         own = {name: changes.pop(name) for name in OWN if name in changes}
         setup = self.replace(**own, method=self.method.change(**changes))
         check_room(setup.room)
@@ -76,10 +83,15 @@ class Setup(Settings):
 
     def changes(self) -> dict[str, Any]:
         """What `change` needs to make this from the default, as JSON values."""
-        unused = {"demo": {"room", "n_sources"}, "room": {"n_sources"}, "file": {"room"}}
+        unused = {
+            "demo": {"room", "n_sources"},
+            "room": {"demo", "n_sources"},
+            "file": {"demo", "room", "assume"},
+        }
         exclude = {"method", *unused[self.scene]}
         own = self.model_dump(mode="json", exclude_defaults=True, exclude=exclude)
         return own | self.method.changes()
 
 
 OWN = tuple(name for name in Setup.model_fields if name != "method")
+OPENING = Setup(demo="three")  # for a page without settings; a link or lesson names its demo

@@ -10,10 +10,11 @@ import numpy as np
 from unweave import Recipe
 from unweave.errors import InputError
 from unweave.io.recording import Recording, check_recording
-from unweave.io.references import check_references
+from unweave.listening import Monitor
 from unweave.pipeline.checks import check_plan
 from unweave.pipeline.plan import Plan
 from unweave.scenes import VOICES, Room, Scene, simulate
+from unweave.scenes.sets import images_for
 
 from .setups import Setup
 from .uploads import Sound, Uploads
@@ -36,6 +37,10 @@ class Take:
         checked = check_recording(scene.mixture, scene.rate)
         empty = np.broadcast_to(np.float32(0), checked.samples.shape)
         return cls(key, scene, replace(checked, samples=empty), uploads, shared)
+
+    @cached_property
+    def monitor(self) -> Monitor:
+        return Monitor(self.scene.mixture, self.scene.rate, self.checked.used[0])
 
     def reference_name(self, index: int) -> str:
         if room := self.scene.room:
@@ -63,15 +68,18 @@ class Draft:
         return replace(self, uploads=replace(self.uploads, **changes))
 
     def with_setup(self, setup: Setup) -> "Draft":
-        """With other settings. The room that was built stays, unless they have their own."""
-        return replace(
-            self, setup=setup if setup.scene == "room" else setup.replace(room=self.setup.room)
-        )
+        """With other settings. The room that was built and the demo stay, unless they use them."""
+        kept = {name: getattr(self.setup, name) for name in ("room", "demo") if name != setup.scene}
+        return replace(self, setup=setup.replace(**kept))
 
     def like(self, other: "Draft") -> "Draft":
         """With the other's settings and scene, and all that is its own besides."""
         uploads = other.uploads if other.setup.scene == "file" else self.uploads
-        uploads = replace(uploads, clips={**self.uploads.clips, **other.uploads.clips})
+        uploads = replace(
+            uploads,
+            clips={**self.uploads.clips, **other.uploads.clips},
+            material=self.uploads.material,
+        )
         return Draft(self.with_setup(other.setup).setup, uploads, other.made)
 
     @cached_property
@@ -158,14 +166,12 @@ def _shared_room(scene: str, room: Room) -> Take:
 
 def _cropped(key: Hashable, sound: Sound, uploads: Uploads) -> Take:
     mixture = sound.part(uploads.crop)
-    take = Take.of(key, Scene(mixture, sound.rate, name=sound.name), replace(uploads, clips={}))
-    if not uploads.references:
-        return take
-    parts = [reference.part(uploads.crop) for reference in uploads.references]
-    rates = [reference.rate for reference in uploads.references]
-    references = np.asarray(check_references(parts, take.checked, rates))[..., None]
-    if {(part.shape, rate) for part, rate in zip(parts, rates, strict=True)} == {
-        (mixture.shape, sound.rate)
-    }:
-        references = np.stack(parts)
-    return replace(take, scene=replace(take.scene, references=references))
+    take = Take.of(
+        key,
+        Scene(mixture, sound.rate, name=sound.name),
+        replace(uploads, clips={}, material=Uploads.material),
+    )
+    given = [(reference.part(uploads.crop), reference.rate) for reference in uploads.references]
+    return replace(
+        take, scene=replace(take.scene, references=images_for(given, mixture, sound.rate))
+    )

@@ -11,7 +11,7 @@ from unweave import audio, limits
 from unweave.io.recording import check_size
 from unweave.scenes import Clips, Scene
 
-File = tuple[str, bytes]  # a name, which is only ever text, and the content
+from .material import File, Material
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +62,7 @@ class Uploads:
     crop: tuple[float, float] | None = None  # s
     clips: Mapping[str, Sound] = field(default_factory=dict)  # voices for the room
     saved_as: str = ""  # the saved run that the scene came out of
+    material: Material = Material()  # noqa: RUF009 (it is frozen)
 
     @classmethod
     def of(cls, scene: Scene) -> "Uploads":
@@ -78,4 +79,4 @@ class Uploads:
 
     def arrays(self) -> list[np.ndarray]:
         sounds = (self.recording, *self.references, *self.clips.values())
-        return [sound.samples for sound in sounds if sound]
+        return [sound.samples for sound in sounds if sound] + self.material.arrays()

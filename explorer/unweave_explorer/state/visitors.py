@@ -46,15 +46,15 @@ class Visitor:
 
     def measure(self) -> None:
         records: set[Record] = set(self.history.records)
-        drafts, arriving = [], 0
+        drafts, arrays, arriving = [], [], 0
         for work in self.tabs.values():
             moments = (*work.past, *work.future)
             records |= {each for each in (work.shown, *(m.toggled for m in moments)) if each}
             drafts += [work.draft, work.editor.settled, *(moment.draft for moment in moments)]
-            drafts += [work.sweep.draft] if work.sweep else []
+            arrays += [array for batch in work.batches.values() for array in batch.arrays()]
             arriving += sum(edit.nbytes for edit in work.editor.queue)
         drafts += [record.draft for record in records]
-        audio = _memory(array for draft in drafts for array in draft.arrays())
+        audio = _memory([*arrays, *(array for draft in drafts for array in draft.arrays())])
         self.nbytes = arriving + audio + sum(record.nbytes for record in records)
 
     def shed(self) -> None:
@@ -81,13 +81,13 @@ class Visitor:
             work.runner.show(None)
             self.history.drop(record)
             return
-        if work.sweep:
-            work.sweep.cancel()
+        for batch in work.batches.values():
+            batch.cancel()
         for edit in work.editor.queue[:]:
             work.editor.refuse(
                 edit, InputError("The server has no room for that. Try again later.")
             )
-        setup, work.sweep = work.editor.settled.setup, None
+        setup, work.batches = work.editor.settled.setup, {}
         work.editor.restore(Draft(setup.replace(scene="demo") if setup.scene == "room" else setup))
         work.tell("The server ran out of memory, and had to let go of your audio. Upload less.")
 

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 from weakref import WeakSet
@@ -10,9 +11,10 @@ from weakref import WeakSet
 from unweave import Recipe
 from unweave.errors import InputError
 
+from ..jobs.batch import Batch
 from ..jobs.queue import QUEUE, Job
-from ..jobs.sweep import Sweep
 from ..lessons import Lesson
+from .course import Course
 from .editor import Change, Deed, Edit, Editor
 from .history import History, Record
 from .runner import Runner
@@ -26,7 +28,7 @@ class Moment(NamedTuple):
     """What Undo or Redo goes back to."""
 
     draft: Draft
-    lesson: Lesson | None
+    course: Course | None
     toggled: Record | None = None  # a run to delete, or to bring back
 
 
@@ -35,8 +37,8 @@ class Workspace:
 
     def __init__(self, draft: Draft, history: History | None = None) -> None:
         self.runner, self.editor = Runner(history or History()), Editor(self._settled, self.report)
-        self.sweep: Sweep | None = None
-        self.lesson: Lesson | None = None
+        self.batches: dict[str, Batch] = {}  # the latest sweep and study, by their tab
+        self.course: Course | None = None
         self.choices: dict[str, Any] = {}  # what views have open or chosen
         self.problem: InputError | None = None  # the latest refusal
         self.notice = ""  # what the visitor must know, until they dismiss it
@@ -61,7 +63,9 @@ class Workspace:
     @property
     def outdated(self) -> bool:
         """Whether the run on display is not the one that the controls show."""
-        return bool(self.shown and self.shown.draft.run_key != self.draft.run_key)
+        if not self.shown or self.shown.imported:
+            return False
+        return self.shown.draft.run_key != self.draft.run_key
 
     @property
     def counted(self) -> int:
@@ -70,15 +74,31 @@ class Workspace:
         return len(result.tracks) if result and result.counted else 1
 
     @property
+    def sources(self) -> int:
+        """How many the run on display has, as far as that is known."""
+        if self.shown and self.shown.result:
+            return len(self.shown.result.tracks)
+        return (self.shown.draft.setup.sources or 0) if self.shown else 0
+
+    @property
+    def running(self) -> bool:
+        """Whether a run has been asked for and has not ended."""
+        return bool(self.runner.job) or any(edit.is_run for edit in self.editor.queue)
+
+    @property
     def recipe(self) -> Recipe:
         return self.draft.recipe(self.counted)
 
     @property
     def busy(self) -> bool:
         job = self.runner.job
-        return (
-            bool(self.editor.queue or (job and job.outcome)) or job in QUEUE or self.sweep in QUEUE
+        return bool(self.editor.queue or (job and job.outcome)) or any(
+            j in QUEUE for j in self.jobs
         )
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [job for job in (self.runner.job, *self.batches.values()) if job]
 
     def edit(
         self,
@@ -108,11 +128,11 @@ class Workspace:
         if self.runner.job:
             self.runner.job.stop()
 
-    def start_sweep(self, sweep: Sweep) -> None:
-        if self.sweep:
-            self.sweep.cancel()
-        self.sweep = sweep
-        QUEUE.submit(sweep)
+    def start_batch(self, name: str, batch: Batch) -> None:
+        if earlier := self.batches.get(name):
+            earlier.cancel()
+        self.batches[name] = batch
+        QUEUE.submit(batch)
 
     def showing(self, record: Record) -> Deed:
         """The edit that brings a run back, with its scene and its settings, or lists a new one."""
@@ -122,24 +142,39 @@ class Workspace:
                 self.history.add(record)
             self.runner.show(record)
 
-        return Deed(lambda draft: draft.like(record.draft), show)
+        def like(draft: Draft) -> Draft:
+            """Another program's sources have no method to put in the sidebar."""
+            same = draft.like(record.draft)
+            setup = same.setup.replace(method=draft.setup.method)
+            return replace(same, setup=setup) if record.imported else same
+
+        return Deed(like, show)
 
     def go_to(self, setup: Setup) -> None:
         """Follow a link, or the browser's Back."""
         if setup.changes() != self.draft.setup.changes():
             self.edit(lambda draft: draft.with_setup(setup), then=self._show_latest, forced=True)
 
-    def opening(self, lesson: Lesson) -> Deed:
-        def begin() -> None:
-            self.lesson, self.choices["tab"] = lesson, lesson.tab
-            self.runner.show(None)
-            self.runner.clear_overlays()
+    def opening(self, lesson: Lesson, index: int = 0) -> Deed:
+        """A step without settings or trials of its own goes on with what is on display."""
+        step = lesson.steps[index]
+        fresh = not index or bool(step.settings or step.trials)
 
-        return Deed(lambda draft: draft.with_setup(lesson.setup()), begin)
+        def begin() -> None:
+            self.course = Course(lesson, index)
+            views = {"tab": step.tab, "bins": step.bins}
+            self.choices |= {name: value for name, value in views.items() if value}
+            self.choices |= {"stage": step.stage and step.stage - 1, "explaining": False}
+            if fresh:
+                self.choices.pop("source", None)
+                self.runner.show(None)
+                self.runner.clear_overlays()
+
+        return Deed(lambda draft: draft.with_setup(lesson.setup(index)) if fresh else draft, begin)
 
     def close_lesson(self) -> None:
         self._remember(self.editor.settled)
-        self.lesson = None
+        self.course = None
 
     def delete(self, record: Record) -> None:
         self._remember(self.editor.settled, record)
@@ -174,7 +209,7 @@ class Workspace:
 
     def enter(self, page: object) -> None:
         self.pages.add(page)
-        for job in self._jobs():
+        for job in self.jobs:
             job.hold(False)
 
     def leave(self, page: object) -> None:
@@ -184,19 +219,16 @@ class Workspace:
             each for each in self.editor.queue if each.sender is page and not each.reading
         ]:
             self.editor.refuse(edit, InputError("The upload was cut off. Choose the files again."))
-        for job in self._jobs():
+        for job in self.jobs:
             job.hold(not self.pages)
 
     def fork(self) -> "Workspace":
         """For another tab, which starts where this one is."""
         other = Workspace(self.editor.settled, self.history)
-        other.choices, other.lesson = dict(self.choices), self.lesson
-        other.sweep = self.sweep if self.sweep and self.sweep.outcome else None
+        other.choices, other.course = dict(self.choices), self.course
+        other.batches = {name: batch for name, batch in self.batches.items() if batch.outcome}
         other._show_latest()
         return other
-
-    def _jobs(self) -> list[Job]:
-        return [job for job in (self.runner.job, self.sweep) if job]
 
     def _display(self) -> tuple[object, ...]:
         return self.shown, self.shown and self.shown.result, self.runner.job
@@ -204,6 +236,8 @@ class Workspace:
     def _go(self, steps: float, name: str, draft: Draft) -> None:
         if self.editor.failure:
             raise self.editor.failure
+        if isinstance(self.choices.get("source"), str):  # the truth must not pass for its result
+            del self.choices["source"]
         self.runner.go(draft, steps, name)
 
     def _forget_runs(self) -> None:
@@ -222,7 +256,7 @@ class Workspace:
             self.runner.show(self.history.latest_for(draft))
 
     def _remember(self, draft: Draft, toggled: Record | None = None) -> None:
-        self.past.append(Moment(draft, self.lesson, toggled))
+        self.past.append(Moment(draft, self.course, toggled))
         self.future.clear()
 
     def _toggle(self, record: Record) -> None:
@@ -233,9 +267,9 @@ class Workspace:
     def _travel(self, source: deque[Moment], target: deque[Moment]) -> None:
         if source:
             moment = source.pop()
-            target.append(moment._replace(draft=self.editor.settled, lesson=self.lesson))
+            target.append(moment._replace(draft=self.editor.settled, course=self.course))
             self.editor.restore(moment.draft)
-            self.lesson = moment.lesson
+            self.course = moment.course
             if moment.toggled:
                 self._toggle(moment.toggled)
             self._show_latest()

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from unweave.charts.curves import TINTS
 from unweave.stages import Stage
-
-_TINTS = {True: ("#e8b4301a", "#e8b43030"), False: ("#8f99ab22", "#8f99ab0e")}  # by `Band.aligns`
 
 
 class Band(NamedTuple):
@@ -45,5 +44,5 @@ def columns(bands: Sequence[Band], longest: float, lines: float) -> dict[str, An
         "angle": np.where(flat, 0, np.pi / 2),
         "align": ["center" if fits else "left" for fits in flat],
         "lift": np.where(flat, 9.0, 4.0),
-        "colour": [_TINTS[band.aligns][n % 2] for n, band in enumerate(bands)],
+        "colour": [TINTS[band.aligns][n % 2] for n, band in enumerate(bands)],
     }

@@ -1,15 +1,13 @@
 """The top bar: run, pause, step and stop, how far the run is, undo, the lessons and the look."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from html import escape
 from typing import Any
 
 from .. import lessons
 from ..components.form import Control, button, markup, select
-from ..lessons import Lesson
-from ..page import Page
 from .base import View
 from .status import status
 
@@ -24,10 +22,6 @@ _LOGO = (
 class Bar(View):
     style = "bar"
     explains = False
-
-    def __init__(self, page: Page, offered: Sequence[Lesson]) -> None:
-        super().__init__(page)
-        self._lessons = offered
 
     def controls(self) -> Iterator[Control]:
         yield _bare("fold", "Settings", self.fold, "menu", "Fold the sidebar away, or out (B).")
@@ -81,11 +75,11 @@ class Bar(View):
         )
         options = [
             (-1, "Lessons"),
-            *((n, f"{n + 1}. {each.title}") for n, each in enumerate(self._lessons)),
+            *((n, f"{n + 1}. {each.title}") for n, each in enumerate(self.page.lessons)),
         ]
-        tip = "Each sets the controls, asks a question and offers runs to try."
+        tip = "A course of 90 minutes that assumes nothing."
         look = {"label": "Lessons", "style": "unlabelled menu push late", "tip": tip}
-        yield select("lessons", self._open_lesson, options, -1, **look)
+        yield select("lessons", self.open_lesson, options, -1, **look)
         label = "Open a lesson file"
         spec: dict[str, Any] = {"text": label, "tip": label, "accept": ".toml"}
         yield self.upload(
@@ -113,10 +107,6 @@ class Bar(View):
         yield _bare(
             "help", "Help", lambda: None, "help", "What things mean, and the keys (?).", "late"
         )
-
-    def _open_lesson(self, index: int) -> None:
-        if index >= 0:
-            self.work.edit(*self.work.opening(self._lessons[index]))
 
 
 def _bare(

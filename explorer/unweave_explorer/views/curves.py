@@ -6,19 +6,19 @@ from typing import ClassVar
 
 import panel as pn
 
-from unweave import Result, Step
+from unweave import Result
+from unweave.charts import SOURCES, Chart, curves
 from unweave.confidence import DOUBTFUL
-from unweave.metrics import mean, show
+from unweave.metrics import show
 from unweave.pipeline.result import COUNT
 
-from .. import palette
 from ..components.form import Control, Form, markup
 from ..components.widgets import Box
 from ..page import Page
 from ..state.history import Record
 from .bands import Band, merged
 from .base import View
-from .live import LivePlot, Point
+from .live import LivePlot
 
 _FILL = {"flex": "1 1 0", "min-height": "0"}
 _ZOOM = "Drag to zoom, and double-click to zoom out."
@@ -26,16 +26,14 @@ _ZOOM = "Drag to zoom, and double-click to zoom out."
 
 class Curve(View):
     style = "caption"
-    title: ClassVar[str]
+    curve: ClassVar[curves.Curve]
     about: ClassVar[str]
     invitation: ClassVar[str]
-    axes: ClassVar[tuple[str, str]]
-    own_count: ClassVar[bool] = False
     lines: ClassVar[int] = 1  # that it usually has
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)
-        self.plot = LivePlot(*self.axes, self.read, self.own_count, self.lines)
+        self.title, self.plot = self.curve.title, LivePlot(self.curve, self.lines)
         pane = pn.pane.Bokeh(self.plot.figure, margin=0, sizing_mode="stretch_both", styles=_FILL)
         self._frame = Box(pane, css_classes=["fill"])  # a figure's own `visible` can get lost
         self.box = Box(self.form.box, self._frame, css_classes=["fill"])
@@ -44,16 +42,17 @@ class Curve(View):
         self._drawn = self._total = 0
         self.plot.begin(self.invitation)
 
-    @staticmethod
-    def read(step: Step) -> Point:
-        raise NotImplementedError
-
     def controls(self) -> Iterator[Control]:
         values = "".join(f"<span>{value}</span>" for value in self.figures(self.plot.latest))
         yield markup(
             self.title, f"<h2>{self.title}</h2>{values}", "figures", tip=f"{self.about} {_ZOOM}"
         )
+        yield self.plot_button(self.title, self._charts, disabled=not self.plot.latest)
         yield self.enlarger(self.title)
+
+    def _charts(self) -> list[Chart]:
+        others = {other.title: other.steps for other in self._overlaid}
+        return [self.curve.chart(self._record.steps[:] if self._record else (), others)]
 
     def figures(self, latest: Sequence[float]) -> list[str]:
         return [f"{value:.3f}" for value in latest]
@@ -88,37 +87,28 @@ class Curve(View):
                 self._total = steps[-1].total
                 plot.name(self.bands(record))
             plot.extend(steps)
+            if record.imported:
+                plot.explain("These sources come\nfrom another program.")
             if self._drawn == self._total:
                 plot.fit()
 
 
 class Likelihood(Curve):
-    title = "Log-likelihood"
+    curve = curves.LIKELIHOOD
     about = (
         "How well the model explains the mixture, per dimension. It cannot be compared between lag "
         "sets or models, so the line breaks between stages."
     )
     invitation = "Press Run to watch\nthe model fit the mixture."
-    axes = ("Iteration", "Nats per dimension")
-
-    @staticmethod
-    def read(step: Step) -> Point:
-        return None if step.log_likelihood is None else [step.log_likelihood]
 
 
 class Alignment(Curve):
-    title = "Alignment J(D)"
+    curve = curves.J
     about = (
         "How alike the bins' activities are under the soft permutations D(f). Each width has its "
         "own J, so the line breaks between widths."
     )
     invitation = "Press Run to watch the\nfrequencies fall into line."
-    axes = ("Alignment iteration", "Mean correlation")
-    own_count = True
-
-    @staticmethod
-    def read(step: Step) -> Point:
-        return None if step.j is None else [step.j]
 
     def bands(self, record: Record) -> list[Band]:
         numbered = enumerate(zip(record.recipe.stages, _sizes(record), strict=True), start=1)
@@ -133,13 +123,12 @@ class Alignment(Curve):
 class Quality(Curve):
     """Without references, each source's confidence takes the place of the plot."""
 
-    title = "SDR"
+    curve = curves.SDR
     about = (
         "Signal-to-distortion ratio of each source against its reference: higher is cleaner. The "
         "thick line is their mean, and grey the mean of earlier runs."
     )
     invitation = "Press Run to watch\nthe sources come apart."
-    axes = ("Iteration", "SDR (dB)")
     lines = 4
 
     def __init__(self, page: Page) -> None:
@@ -147,13 +136,8 @@ class Quality(Curve):
         self._meters = Form("fill", self._handle)
         self.box.add(self._meters.box)
 
-    @staticmethod
-    def read(step: Step) -> Point:
-        average = mean(step.sdr)
-        return None if step.sdr is None or average is None else [average, *step.sdr.tolist()]
-
     def figures(self, latest: Sequence[float]) -> list[str]:
-        colours = ("var(--ink)", *palette.SOURCES)
+        colours = ("var(--ink)", *SOURCES)
         words = [f"mean {show(v)}" if not n else show(v) for n, v in enumerate(latest)]
         return [
             f'<i class="dot" style="background:{c}"></i>{w}'
@@ -187,7 +171,7 @@ def _meters(result: Result | None) -> str:
     rows = (
         f'<div class="meter">Source {n + 1}<div class="track" role="meter" aria-valuemax="1" '
         f'aria-label="Source {n + 1}" aria-valuenow="{value:.2f}"><i style="width:{value:.0%};'
-        f'background:{palette.SOURCES[n]}"></i></div>{value:.2f}'
+        f'background:{SOURCES[n]}"></i></div>{value:.2f}'
         f"<b>{'doubtful' * bool(value < DOUBTFUL)}</b></div>"
         for n, value in enumerate(result.confidence)
     )

@@ -1,6 +1,6 @@
 """A plot that grows by streaming. It is plain Bokeh, as an update must cost next to nothing."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,12 @@ from bokeh.models.annotations.labels import Label, LabelSet
 from bokeh.plotting import figure
 
 from unweave import Step
+from unweave.charts import GREY, SOURCES
+from unweave.charts.curves import Curve, Path, Row, table
 
-from .. import palette
-from ..palette import Look
+from ..palette import FONT, Look
 from .bands import Band, columns
 from .pictures import apply_theme
-
-Point = list[float] | None  # a step's main value, then one per source; None if it has none
 
 # The overlay level repaints without the axes, but a zoomed line would spill out of the frame.
 _CLIP = """
@@ -29,45 +28,14 @@ for (const line of lines) {
 }"""
 
 
-class _Path:
-    """Turns steps into rows (x, values, stage), with an empty row wherever the line breaks."""
-
-    def __init__(self, read: Callable[[Step], Point], own_count: bool) -> None:
-        self._read, self._own_count = read, own_count
-        self.end = 0  # the latest x
-        self._count = 0
-        self._segment: int | None = None
-
-    def rows(self, steps: Sequence[Step]) -> list[tuple[float, list[float], str]]:
-        rows: list[tuple[float, list[float], str]] = []
-        for step in steps:
-            if (values := self._read(step)) is None:
-                continue
-            x = self._count if self._own_count else step.index
-            comparable = len(values) > 1  # SDR means the same in every stage
-            if self._count and step.segment != self._segment and not comparable:
-                rows.append((x, [np.nan], ""))
-            rows.append((x, values, step.stage))
-            self._count, self._segment, self.end = self._count + 1, step.segment, x
-        return rows
-
-
 class LivePlot:
-    """`read` picks the plot's values from a step. With `own_count`, x counts only those steps."""
-
-    def __init__(
-        self,
-        x_label: str,
-        y_label: str,
-        read: Callable[[Step], Point],
-        own_count: bool = False,
-        lines: int = 1,
-    ) -> None:
-        self._new_path = lambda: _Path(read, own_count)
+    def __init__(self, curve: Curve, lines: int = 1) -> None:
+        """`lines` is how many it usually has."""
+        self._new_path, y_label = lambda: Path(curve), curve.y_label
         self._path = self._new_path()
         self.latest: Sequence[float] = ()
         plot: Any = figure(
-            x_axis_label=x_label,
+            x_axis_label=curve.x_label,
             y_axis_label=y_label,
             x_range=DataRange1d(range_padding=0, syncable=False),
             y_range=DataRange1d(range_padding=0.25, syncable=False),
@@ -108,7 +76,7 @@ class LivePlot:
         """Clear the plot for a new run. `note` says why it will stay empty."""
         self._path, self.latest = self._new_path(), ()
         self._low, self._high = np.inf, -np.inf
-        self._rows: list[tuple[float, list[float], str]] = []
+        self._rows: list[Row] = []
         self._points.data, self._may_stream = self._columns([]), False
         self.explain(note)
         self.name([])
@@ -182,11 +150,8 @@ class LivePlot:
             self._width = new
             self.name(self._named)
 
-    def _columns(self, rows: list[tuple[float, list[float], str]]) -> dict[str, Any]:
-        table = np.full((len(self._lines), len(rows)), np.nan, "f4")
-        for index, (_, values, _) in enumerate(rows):
-            table[: len(values), index] = values
-        columns = {f"y{n}": values for n, values in enumerate(table)}
+    def _columns(self, rows: list[Row]) -> dict[str, Any]:
+        columns = {f"y{n}": y for n, y in enumerate(table(rows, len(self._lines)).astype("f4"))}
         xs = np.array([row[0] for row in rows], "f4")
         return {"x": xs, "stage": [row[2] for row in rows], **columns}
 
@@ -196,8 +161,8 @@ class LivePlot:
             "start", "end", color="colour", line_color=None, source=self._bands, level="image"
         )
         plot.scatter("x", "y", size=0, source=self._corners)
-        plot.multi_line("xs", "ys", color=palette.GREY, line_width=1.5, source=self._earlier)
-        font: dict[str, Any] = {"text_font": value(palette.FONT)}
+        plot.multi_line("xs", "ys", color=GREY, line_width=1.5, source=self._earlier)
+        font: dict[str, Any] = {"text_font": value(FONT)}
         runs = LabelSet(x="x", y="y", text="name", source=self._earlier, **font)
         runs.update(text_align="right", text_baseline="top", x_offset=-2, y_offset=-3)
         stages = LabelSet(x="middle", y="lift", text="label", source=self._bands, **font)
@@ -217,7 +182,7 @@ class LivePlot:
             self._may_stream = False
             self._points.data[f"y{n}"] = np.full(len(self._points.data["x"]), np.nan, "f4")
             look = {
-                "color": palette.SOURCES[n - 1],
+                "color": SOURCES[n - 1],
                 "line_width": 1.5 if n else 2.2,
                 "line_join": "round",
             }
@@ -233,7 +198,7 @@ def _note() -> Label:
         y=centre,
         text_align="center",
         text_baseline="middle",
-        text_font=palette.FONT,
+        text_font=FONT,
         text_line_height=1.4,
         background_fill_alpha=0.95,
     )

@@ -15,14 +15,15 @@ from unweave.stages import Fca, Manifold, Stage
 
 from ..components.custom import Lags
 from ..components.fields import for_field, shown
-from ..components.form import Control, button, select, text
+from ..components.form import Control, button, grouped, markup, text
 from ..components.widgets import Slider
 from ..page import Page
+from ..prose import explained
 from ..state import schedule_edits
 from .schedule import Schedule
 
 _ALIGNMENT = {"mu", "start", "widths"}
-_MU = Manifold.model_json_schema()["properties"]["mu"]
+_MU = Manifold.schema_of("mu")
 
 
 class MethodControls(Schedule):
@@ -34,11 +35,13 @@ class MethodControls(Schedule):
         setup, recipe = self.work.draft.setup, self.work.recipe
         method, own = setup.method, setup.title != setup.method.preset
         yield text("method", "Method", "heading")
-        options = [("", setup.title)] * own + [(name, name) for name in PRESETS]
+        groups = {"As edited": [("", setup.title)]} if own else {}
+        for name, preset in PRESETS.items():
+            groups.setdefault(preset.group, []).append((name, f"{preset.title} ({name})"))
         tip = "The preset: a paper's method, a baseline or Unweave's own."
         look = {"label": "Preset", "style": "unlabelled", "tip": tip}
-        yield select("recipe", self._set_preset, options, "" if own else method.preset, **look)
-        yield text("preset", PRESETS[method.preset].summary, visible=not own)
+        yield grouped("recipe", self._set_preset, groups, "" if own else method.preset, **look)
+        yield markup("preset", explained(PRESETS[method.preset].summary), "hint", visible=not own)
         has_fca = any(isinstance(stage, Fca) for stage in recipe.stages)
         yield Control(
             Lags,

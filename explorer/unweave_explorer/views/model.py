@@ -2,30 +2,30 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
-import holoviews as hv
 import numpy as np
 
-from unweave.pipeline.result import Details, Result
+from unweave.charts import SOURCES, Axis, Chart, Line, Mark, Picture, Points, Scale
+from unweave.pipeline.result import Details
 
-from .. import palette
 from ..components.form import Control, select, text
 from ..components.widgets import Slider
 from ..palette import Look
+from ..state.history import Sight
 from .base import Tab
-from .pictures import styled
 
-_RANGE_DB = 30
+_SCALE = Scale("dB", -30, 0, ("#00224e", "#434e6c", "#7d7c78", "#bcae6c", "#fee838"))
 
 
 class Model(Tab):
     title = "Model"
+    follows = "details"
 
     def controls(self) -> Iterator[Control]:
-        details = self._result and self._result.details
+        details = self.sight and self.sight.details
         if not details or details.covariances is None or details.frequencies is None:
             why = "This run has none: choose a method with FCA." if details else self.invitation
+            why = "This run has none so far." if self.work.runner.job else why
             about = "FCA learns a covariance Ā for each source and frequency."
             yield text("about model", f"{about} {why}", "empty grow")
             return
@@ -53,50 +53,45 @@ class Model(Tab):
         )
 
     def draw(self) -> None:
-        self.paint(_pictures, self._result, self._source, self.chosen("hertz", 1000))
-
-    @property
-    def _result(self) -> Result | None:
-        return self.work.shown.result if self.work.shown else None
+        self.paint(_charts, self.sight, self._source, self.chosen("hertz", 1000))
 
     @property
     def _source(self) -> int:
-        covariances = self._result.details.covariances if self._result else None
+        covariances = self.sight.details.covariances if self.sight else None
         source: int = self.chosen("model", 0)
         return source if covariances is not None and source < covariances.shape[1] else 0
 
 
-def _pictures(_: Look, result: Result, source: int, hertz: float) -> tuple[list[Any], object]:
-    if result.details.covariances is None:
-        return [], None
-    details = result.details
-    shape = (details.lags, result.details.covariances.shape[1:], result.recipe.hop_ms, id(result))
-    return [_blocks(details, source, hertz), _energies(details, result.recipe.hop_ms)], shape
+def _charts(_: Look, sight: Sight, source: int, hertz: float) -> list[Chart]:
+    if (details := sight.details).covariances is None:
+        return []
+    return [_blocks(details, source, hertz), _energies(details, sight.recipe.hop_ms)]
 
 
-def _blocks(details: Details, source: int, hertz: float) -> hv.Overlay:
+def _blocks(details: Details, source: int, hertz: float) -> Chart:
     assert details.covariances is not None and details.frequencies is not None
     index = np.abs(details.frequencies - hertz).argmin()
     size = np.abs(details.covariances[index, source]) + 1e-30
-    lags = (0, *details.lags)
-    ticks = [(n + 0.5, str(lag)) for n, lag in enumerate(lags)]
-    axes = [("column", "Lag (frames)"), ("row", "Lag (frames) ")]
-    bounds = (0, 0, len(lags), len(lags))
-    image = hv.Image(10 * np.log10(size / size.max())[::-1], axes, "dB", bounds=bounds)
-    look = {"cmap": "cividis", "clim": (-_RANGE_DB, 0), "colorbar": True, "clabel": "dB"}
-    edges = np.arange(1, len(lags))
-    white = partial(styled, color="white", line_width=2)
-    blocks = styled(image, **look) * white(hv.HLines(edges)) * white(hv.VLines(edges))
+    count = 1 + len(details.lags)
+    ticks = {count - n - 0.5: str(lag) for n, lag in enumerate((0, *details.lags))}
+    x = Axis("Lag (frames)", (0, count), {count - at: lag for at, lag in ticks.items()})
+    picture = Picture(
+        "|Ā| (dB)", 10 * np.log10(size / size.max())[::-1], (0, count, 0, count), _SCALE
+    )
+    edges, across = np.arange(1, count).repeat(3), np.tile([0, count, np.nan], count - 1)
+    grid = Line("_blocks", np.r_[edges, across], np.r_[across, edges], "#ffffff", 2)
     title = f"|Ā| of source {source + 1} at {details.frequencies[index]:.0f} Hz"
-    return styled(blocks, title=title, xticks=ticks, yticks=ticks, invert_yaxis=True)
+    return Chart(title, x, x._replace(ticks=ticks), [picture, grid])
 
 
-def _energies(details: Details, hop_ms: float) -> hv.Overlay:
+def _energies(details: Details, hop_ms: float) -> Chart:
     assert details.energy_by_lag is not None
     delays = hop_ms * np.array([0, *details.lags])
-    marks = []
-    for colour, shares in zip(palette.SOURCES, details.energy_by_lag, strict=False):
-        curve = hv.Curve((delays, 10 * np.log10(shares)), "Lag (ms)", "Share of the energy (dB)")
-        marks += [styled(curve, color=colour), styled(hv.Scatter(curve), color=colour, size=7)]
-    ticks = delays.tolist()
-    return styled(hv.Overlay(marks), title="Energy by lag", xticks=ticks, show_grid=True)
+    marks: list[Mark] = []
+    for n, levels in enumerate(10 * np.log10(details.energy_by_lag)):
+        marks += [
+            Line(f"_{n + 1}", delays, levels, SOURCES[n]),
+            Points(f"Source {n + 1}", delays, levels, SOURCES[n]),
+        ]
+    x = Axis("Lag (ms)", ticks={delay: f"{delay:g}" for delay in delays.tolist()})
+    return Chart("Energy by lag", x, Axis("Share of the energy (dB)"), marks)

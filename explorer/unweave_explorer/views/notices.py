@@ -23,7 +23,7 @@ class Notices(View):
 
     def controls(self) -> Iterator[Control]:
         work, problem = self.work, self.work.problem
-        beside = any("error" in view.form for view in self._others())
+        beside = any("error" in form for view in self._others() for form in view.forms)
         in_sidebar = any("error" in view.form for view in self._sidebar)
         folded = " narrow-only" * (in_sidebar and not self.page.toggled)
         if problem and not beside:

@@ -1,29 +1,27 @@
-"""What an alignment stage did: the bins before and after, D(f), and the bins that are wrong."""
+"""What an alignment stage does: the bins before and after, D(f), and the bins that are wrong."""
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
-import holoviews as hv
 import numpy as np
 
-from unweave import Result
+from unweave.charts import SOURCES, Axis, Chart, Picture, blend
 from unweave.pipeline.alignment import Alignment
 
-from .. import palette
 from ..components.form import Control, select, text
 from ..palette import Look
+from ..state.history import Sight
 from .base import Tab
-from .pictures import styled
 
 
 class Permutations(Tab):
     title = "Permutations"
+    follows = "alignments"
 
     def controls(self) -> Iterator[Control]:
-        result, alignment = self._result, self._alignment
-        if not (result and alignment):
-            why = "No alignment stage has run." if result else self.invitation
+        sight, alignment = self.sight, self._alignment
+        if not (sight and alignment):
+            why = "No alignment stage has run." if sight else self.invitation
             about = "Each frequency is separated on its own, so its sources come in any order."
             yield text(
                 "about bins", f"{about} This shows how they are put in line. {why}", "empty grow"
@@ -34,9 +32,9 @@ class Permutations(Tab):
             "D(f) is pale while undecided; wrong bins are marked."
         )
         yield text("about bins", about, "hint grow")
-        ran = [each.stage_index for each in result.details.alignments]
+        ran = [each.stage_index for each in sight.alignments]
         if len(ran) > 1:
-            options = [(n, f"{n + 1}. {result.recipe.stages[n].label}") for n in ran]
+            options = [(n, f"{n + 1}. {sight.recipe.stages[n].label}") for n in ran]
             choose, tip = partial(self.choose, "alignment"), "The alignment stage that is shown."
             yield select(
                 "alignment", choose, options, alignment.stage_index, label="Stage", tip=tip
@@ -48,16 +46,18 @@ class Permutations(Tab):
         )
 
     def draw(self) -> None:
-        result, alignment = self._result, self._alignment
-        self.paint(_pictures, alignment and result, alignment and alignment.stage_index, self._row)
-
-    @property
-    def _result(self) -> Result | None:
-        return self.work.shown.result if self.work.shown else None
+        alignment = self._alignment
+        self.paint(
+            _charts, alignment and self.sight, alignment and alignment.stage_index, self._row
+        )
 
     @property
     def _alignment(self) -> Alignment | None:
-        return _alignment(self._result, self.chosen("alignment")) if self._result else None
+        """The one that is chosen; or else the latest while the run goes on, and then the first."""
+        alignments = self.sight.alignments if self.sight else ()
+        usual = alignments[-1:] if self.work.runner.job else alignments[:1]
+        chosen = [each for each in alignments if each.stage_index == self.chosen("alignment")]
+        return next(iter(chosen or usual), None)
 
     @property
     def _row(self) -> int:
@@ -65,36 +65,40 @@ class Permutations(Tab):
         return row if alignment and row < alignment.order.shape[1] else 0
 
 
-def _alignment(result: Result, index: int | None) -> Alignment | None:
-    """The first, unless that stage has one."""
-    alignments = result.details.alignments
-    return next((a for a in alignments if a.stage_index == index), next(iter(alignments), None))
+def _charts(look: Look, sight: Sight, index: int, row: int) -> list[Chart]:
+    alignment = next(each for each in sight.alignments if each.stage_index == index)
+    top = float(alignment.frequencies[-1]) / 1000
+    time = Axis("Time (s)", (0, alignment.activities.shape[2] * sight.recipe.hop_ms / 1000))
+    steps = Axis("Iteration", (0, max(int(alignment.iterations[-1]), 1)))
 
+    def chart(title: str, x: Axis, name: str, values: np.ndarray, colours: np.ndarray) -> Chart:
+        picture = Picture(name, values, (0, (x.ends or (0, 1))[1], 0, top), colours)
+        return Chart(title, x, Axis("Frequency (kHz)", (0, top)), [picture])
 
-def _pictures(look: Look, result: Result, index: int, row: int) -> tuple[list[hv.RGB], None]:
-    alignment = _alignment(result, index)
-    assert alignment
-    picture = partial(_picture, alignment)
-    time = ("Time (s)", alignment.activities.shape[2] * result.recipe.hop_ms / 1000)
-    steps = ("Iteration", max(alignment.iterations[-1], 1))
-    pictures = [
-        picture("Before alignment", _strongest(alignment.activities), *time),
-        picture("After", _strongest(alignment.aligned), *time),
-        picture("D(f)", _hardness(alignment.matrices[:, :, row].swapaxes(0, 1)), *steps),
+    rows = alignment.matrices[:, :, row].swapaxes(0, 1)
+    charts = [
+        chart(title, time, "Strongest source", 1 + each.argmax(axis=1), _strongest(each))
+        for title, each in (
+            ("Before alignment", alignment.activities),
+            ("After", alignment.aligned),
+        )
     ]
+    charts.append(
+        chart("D(f)", steps, "Largest entry of the row", rows.max(axis=2), _hardness(rows))
+    )
     if alignment.wrong() is not None:
         as_found = np.sort(alignment.order, axis=1)
         orders = [as_found, *map(alignment.order_at, range(len(alignment.iterations)))]
         wrong = np.array([alignment.wrong(order) for order in orders]).T
         title = f"Wrong bins: {wrong[:, 0].mean():.0%} → {wrong[:, -1].mean():.0%}"
-        colours = palette.blend(np.stack([~wrong, wrong], -1), (look.wash, look.ink))
-        pictures.append(picture(title, colours, *steps))
-    return pictures, None
+        colours = blend(np.stack([~wrong, wrong], -1), (look.wash, look.ink))
+        charts.append(chart(title, steps, "Wrong", wrong, colours))
+    return charts
 
 
 def _strongest(activities: np.ndarray) -> np.ndarray:
-    shares = activities / (activities.max(axis=1, keepdims=True) + 1e-30)
-    return palette.blend(np.maximum(shares, 1e-3).swapaxes(1, 2) ** 3)
+    shares = np.maximum(activities / (activities.max(axis=1, keepdims=True) + 1e-30), 1e-3)
+    return blend((shares * shares * shares).swapaxes(1, 2))
 
 
 def _hardness(rows: np.ndarray) -> np.ndarray:
@@ -102,11 +106,4 @@ def _hardness(rows: np.ndarray) -> np.ndarray:
     even = 1 / rows.shape[-1]
     lead = np.maximum(rows - even, 0)
     undecided = np.maximum(1 - even - lead.sum(axis=-1, keepdims=True), 1e-6)
-    return palette.blend(np.concatenate([undecided, lead], -1), ("#ffffff", *palette.SOURCES))
-
-
-def _picture(alignment: Alignment, title: str, rgb: np.ndarray, label: str, end: Any) -> hv.RGB:
-    """`rgb` is (bins, columns, 3)."""
-    bounds = (0, 0, float(end), float(alignment.frequencies[-1]) / 1000)
-    picture = hv.RGB(rgb[::-1], kdims=[label, "Frequency (kHz)"], bounds=bounds)
-    return styled(picture, title=title, xticks=4, yticks=4)
+    return blend(np.concatenate([undecided, lead], -1), ("#ffffff", *SOURCES))

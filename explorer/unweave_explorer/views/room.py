@@ -4,25 +4,26 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import holoviews as hv
 import numpy as np
 
 from unweave import limits
+from unweave.charts import Axis, Chart, Line
+from unweave.charts.rooms import floor_plan, talker_colours
 from unweave.scenes import VOICES, Room, Scene
 
-from .. import palette
 from ..components.custom import Plan
 from ..components.fields import for_field, number
-from ..components.form import Control, Form, button, select, text
+from ..components.form import Control, button, select, text
 from ..components.widgets import Box
 from ..palette import Look
 from ..state import scene_edits
 from ..state.editor import Deed
-from ..state.uploads import File, Sound
+from ..state.material import File
+from ..state.uploads import Sound
 from .base import AUDIO_FILES, Tab
-from .pictures import styled
 
 _FIELDS = ("rt60", "microphones", "spacing", "rotation", "snr_db", "seconds", "rate", "seed")
+_SWITCHES = ("diffuse", "turns")
 _SIDES = ("Width (m)", "Depth (m)", "Height (m)")
 
 
@@ -32,11 +33,9 @@ class RoomTab(Tab):
     _moves = 0  # so that a move that is refused is drawn back
 
     def lay_out(self) -> Box:
-        self.plan = Form(
-            "floor", lambda _, move: self.page.act("about room", lambda: self._move(*move))
-        )
+        self.more.box.css_classes = ["floor"]
         self.gallery.box.mark("responses", True)
-        return Box(self.plan.box, self.form.box, self.gallery.box, css_classes=["room"])
+        return Box(self.more.box, self.form.box, self.gallery.box, css_classes=["room"])
 
     def controls(self) -> Iterator[Control]:
         draft, room = self.work.draft, self._room
@@ -53,9 +52,14 @@ class RoomTab(Tab):
             yield number(
                 label, act, room.size[side], label, *bounds, tip="Of the room.", disabled=locked
             )
-        for name in _FIELDS:
+        for name in (*_FIELDS, *_SWITCHES):
             yield for_field(
-                [room], name, partial(self._change, name), f"room {name}", disabled=locked
+                [room],
+                name,
+                partial(self._change, name),
+                f"room {name}",
+                disabled=locked,
+                style="double" * (name in _SWITCHES),
             )
         voices = dict.fromkeys([*VOICES, *draft.uploads.clips, *(t.voice for t in room.talkers)])
         options = [(voice, self._voice_name(voice)) for voice in voices]
@@ -90,8 +94,8 @@ class RoomTab(Tab):
                 tip="Remove own voices that no talker has.",
             )
 
-    def draw(self) -> None:
-        room, colours, take = self._room, self._colours, self.work.draft.take
+    def more_controls(self) -> Iterator[Control]:
+        room, colours = self._room, self._colours
         talkers = [
             {"at": talker.position[:2], "voice": self._voice_name(talker.voice), "colour": colour}
             for talker, colour in zip(room.talkers, colours, strict=False)
@@ -104,9 +108,16 @@ class RoomTab(Tab):
         }
         plan["microphones"] = (room.microphone_positions - room.centre)[:, :2].tolist()
         tip = "Drag a talker or the array, or move them by arrow keys. The array is drawn enlarged."
-        self.plan.draw([Control(Plan, "plan", room=plan, tip=tip)])
+        move = lambda place: self.page.act("about room", partial(self._move, *place))  # noqa: E731
+        yield Control(Plan, "plan", move, room=plan, tip=tip)
+
+    def charts(self) -> list[Chart]:
+        return [floor_plan(self._room, self._colours), *super().charts()]
+
+    def draw(self) -> None:
+        take = self.work.draft.take
         if take or not self.work.editor.queue:
-            self.paint(_responses, take and take.scene.room and take.scene, colours)
+            self.paint(_responses, take and take.scene.room and take.scene, self._colours)
 
     @property
     def _room(self) -> Room:
@@ -114,12 +125,9 @@ class RoomTab(Tab):
 
     @property
     def _colours(self) -> tuple[str, ...]:
-        """A talker has the colour of the source that turned out to be them, and is grey before."""
         shown = self.work.shown
         result = shown.result if shown and shown.take.scene.room == self._room else None
-        match = result.scores.match if result and result.scores else ()
-        sources = dict(zip(match, palette.SOURCES, strict=False))
-        return tuple(sources.get(talker, palette.GREY) for talker in range(limits.MAX_SOURCES))
+        return talker_colours(result)
 
     def _voice_name(self, voice: str) -> str:
         uploads = self.work.draft.uploads
@@ -141,22 +149,14 @@ def _read_clips(files: list[File]) -> Deed:
     return Deed(lambda draft: scene_edits.add_clips(draft, clips))
 
 
-def _responses(_: Look, scene: Scene, colours: tuple[str, ...]) -> tuple[list[Any], object]:
+def _responses(_: Look, scene: Scene, colours: tuple[str, ...]) -> list[Chart]:
     if scene.impulse_responses is None or not scene.room:
-        return [], None
+        return []
     block = scene.rate // 500  # 2 ms
     squares = np.square(scene.impulse_responses[..., 0])
     energy = np.add.reduceat(squares, np.arange(0, squares.shape[1], block), axis=1)
     levels = 10 * np.log10(energy / energy.max() + 1e-8)
     times = 1000 * block / scene.rate * np.arange(levels.shape[1])
-    curves = [
-        styled(
-            hv.Curve((times, level), "Time (ms)", "Impulse response (dB)", label=f"Talker {n + 1}"),
-            color=colours[n],
-            line_width=1,
-        )
-        for n, level in enumerate(levels)
-    ]
+    lines = [Line(f"Talker {n + 1}", times, level, colours[n], 1) for n, level in enumerate(levels)]
     title = f"RT60: {scene.room.rt60:g} s asked, {scene.measured_rt60:.2f} s measured"
-    overlay = styled(hv.Overlay(curves), title=title, show_legend=False, show_grid=True)
-    return [overlay], (len(curves), len(times))
+    return [Chart(title, Axis("Time (ms)", (0, times[-1])), Axis("Impulse response (dB)"), lines)]

@@ -2,16 +2,22 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from unweave import limits
+from unweave.scenes import DEMOS
+from unweave.wording import counted
 
+from ..components.custom import Recorder
 from ..components.fields import for_field, number, plain_words
-from ..components.form import Control, button, choice, text
+from ..components.form import Control, button, choice, select, text
 from ..state import scene_edits
 from ..state.editor import Deed
+from ..state.material import File
 from ..state.takes import Draft, Take
-from ..state.uploads import File, Sound
+from ..state.uploads import Sound
 from .base import AUDIO_FILES, View
+from .recording import NAME, as_talker, read_take
 
 _SCENES = [("demo", "Demo"), ("room", "Room"), ("file", "Your recording")]
 
@@ -20,12 +26,13 @@ class SceneControls(View):
     def controls(self) -> Iterator[Control]:
         work, draft = self.work, self.work.draft
         yield text("heading", "Scene", "heading")
-        tip = "Three synthetic voices; a simulated room that you build; or audio files of your own."
+        tip = (
+            "Synthetic voices in a ready-made room; a simulated room that you build; or audio "
+            "files of your own."
+        )
         yield choice("scene", self._choose, _SCENES, draft.setup.scene, "Scene", tip=tip)
-        if draft.setup.scene == "room":
-            yield from self._room_controls(draft)
-        elif draft.setup.scene == "file":
-            yield from self._file_controls(draft)
+        yield from getattr(self, f"_{draft.setup.scene}_controls")(draft)
+        yield from self._recorder(draft)
         if work.editor.queue:
             yield text("summary", "Making the scene…")
             return
@@ -39,9 +46,40 @@ class SceneControls(View):
         yield from (text(f"notice {n}", notice, "notice") for n, notice in enumerate(notices))
 
     def _choose(self, scene: str) -> None:
-        self.set("scene", scene)
+        self.edit(scene_edits.choose_scene, scene)
         if scene == "room":
             self.choose("tab", "Room")
+
+    def _demo_controls(self, draft: Draft) -> Iterator[Control]:
+        options, tip = [(name, demo.title) for name, demo in DEMOS.items()], "A ready-made room."
+        look: dict[str, Any] = {"label": "Demo", "style": "unlabelled", "tip": tip}
+        yield select("demo", partial(self.set, "demo"), options, draft.setup.demo, **look)
+        if draft.setup.assume:
+            yield self._assumption(draft)
+
+    def _assumption(self, draft: Draft) -> Control:
+        options: list[tuple[Any, str]] = [
+            (None, "A source per talker"),
+            ("count", "Count the talkers"),
+        ]
+        options += [(n, f"Assume {counted(n, 'talker')}") for n in range(1, limits.MAX_SOURCES + 1)]
+        look: dict[str, Any] = {"label": "Sources N", "style": "unlabelled"}
+        tip = "How many sources the method is asked for."
+        return select(
+            "assume", partial(self.set, "assume"), options, draft.setup.assume, tip=tip, **look
+        )
+
+    def _recorder(self, draft: Draft) -> Iterator[Control]:
+        tip = (
+            "One microphone makes you a talker in the room; true stereo gives a recording to "
+            "separate."
+        )
+        read = partial(read_take, self.work.tell)
+        yield self.upload("record", read, kind=Recorder, text="Record your voice", tip=tip)
+        sound = draft.uploads.recording
+        if draft.setup.scene == "file" and sound and sound.names == (NAME,):
+            use = lambda: self.work.edit(*as_talker(self.work.tell, sound), place="talker")  # noqa: E731
+            yield button("talker", "Make it a talker in the room", use)
 
     def _room_controls(self, draft: Draft) -> Iterator[Control]:
         room, tip = draft.setup.room, "Changing their number spreads them around the array."
@@ -60,6 +98,7 @@ class SceneControls(View):
         for name, label in (("microphones", "Mics M"), ("rt60", "RT60 (s)")):
             act = partial(self._change_room, name)
             yield for_field([room], name, act, f"main {name}", label=label, span=2)
+        yield self._assumption(draft)
 
     def _change_room(self, name: str, value: object) -> None:
         self.edit(scene_edits.change_room, **{name: value})
@@ -133,7 +172,8 @@ def _summary(take: Take) -> str:
     length = f"{round(samples / scene.rate, 1):g} s at {scene.rate / 1000:g} kHz"
     if not room:
         return f"{channels} microphones, {length}."
+    talkers = counted(len(room.talkers), "talker")
     return (
-        f"{len(room.talkers)} talker{'s' * (len(room.talkers) > 1)}, {channels} microphones, "
-        f"{length}, in a room with a measured RT60 of {scene.measured_rt60:.2f} s."
+        f"{talkers}, {channels} microphones, {length}; echoes last {scene.measured_rt60:.2f} s "
+        "(RT60)."
     )

@@ -1,6 +1,6 @@
 """The list of stages, and an editor for any kind of stage, built from its fields."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,8 @@ from unweave.stages import Stage, kinds
 
 from ..components.custom import Stages
 from ..components.fields import for_field
-from ..components.form import Control, button, select, text
+from ..components.form import Control, button, markup, select, text
+from ..prose import explained
 from ..state import schedule_edits
 from .base import View
 
@@ -22,7 +23,7 @@ class Schedule(View):
             "stages",
             lambda click: self._click(*click),
             tip="The stages run in order. Those before a changed one are not computed again.",
-            rows=[[stage.label, stage.summary, stage.role] for stage in stages],
+            rows=[[stage.label, stage.summary, stage.role, stage.gist] for stage in stages],
             chosen=-1 if index is None else index,
         )
         early = [str(n + 1) for n in range(len(stages)) if schedule_edits.misplaced(stages, n)]
@@ -32,16 +33,14 @@ class Schedule(View):
         yield text("misplaced", words, "notice", visible=bool(early))
         if index is not None:
             yield from self._editor(index, stages[index], len(stages))
-        options = [("", "+ Add a stage"), *((name, kind.title) for name, kind in kinds().items())]
+        options = [
+            ("", "+ Add a stage"),
+            *((name, kind.title) for name, kind in kinds().items() if kind.offered),
+        ]
         tip = "Add a stage after the chosen one, or at the end."
         yield select(
             "add", self._add, options, "", label="Add a stage", style="unlabelled", tip=tip
         )
-
-    def reschedule(self, change: Callable[..., Any], *arguments: Any) -> None:
-        """Queue `change(draft, its recipe, ...)`."""
-        counted = self.work.counted
-        self.edit(lambda draft: change(draft, draft.recipe(counted), *arguments))
 
     @property
     def _index(self) -> int | None:
@@ -49,8 +48,9 @@ class Schedule(View):
         return index if index is not None and index < len(self.work.recipe.stages) else None
 
     def _editor(self, index: int, stage: Stage, count: int) -> Iterator[Control]:
-        summary = (type(stage).__doc__ or "").strip().split("\n")[0]
-        yield text("stage", summary, lead=f"Stage {index + 1}.")
+        yield markup(
+            "stage", f"<b>Stage {index + 1}.</b> {explained(stage.explain().words)}", "hint"
+        )
         for name in type(stage).model_fields:
             act = partial(self.reschedule, schedule_edits.set_field, index, name)
             yield for_field([stage], name, act, f"stage {index + 1} {name}", span=3)
@@ -69,6 +69,7 @@ class Schedule(View):
         if deed == "remove":
             self.reschedule(schedule_edits.remove, index)
         self.choose("stage", index if deed == "open" and index != self._index else None)
+        self.choose("explaining", True)
 
     def _move(self, index: int, by: int) -> None:
         self.reschedule(schedule_edits.move, index, index + by)

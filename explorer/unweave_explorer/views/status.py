@@ -7,7 +7,6 @@ from unweave.metrics import show
 
 from ..jobs.queue import QUEUE
 from ..jobs.separation import COMPILING, Separation
-from ..state.history import Record
 from ..state.workspace import Workspace
 
 
@@ -50,14 +49,6 @@ def status(work: Workspace) -> Status:
         return Status("finished", f"Finished {shown.title}. Press play.", score, 1)
     words = f"Stopped #{shown.number} in {last.stage}, iteration {last.iteration}"
     return Status("stopped", words, score, (last.index + 1) / last.total)
-
-
-def moment(record: Record) -> str:
-    """A run by its title and, unless it has finished, the step that its result is from."""
-    result = record.result
-    if not result or result.finished:
-        return record.title
-    return f"{record.title}, at step {len(result.steps)} of {result.steps[-1].total}"
 
 
 def _progress(job: Separation) -> Status:

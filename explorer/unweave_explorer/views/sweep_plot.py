@@ -1,55 +1,51 @@
-"""A sweep's figures as a curve or a heat map."""
+"""A sweep's figures as a curve or a heat map, beside its differences from the baseline."""
 
-from typing import Any
-
-import holoviews as hv
 import numpy as np
 
-from unweave.sweeps import figures
+from unweave.charts import GREY, Axis, Chart, Labels, Line, Mark, Picture, Points, Scale
+from unweave.sweeps import Summary, figures
+from unweave.wording import words
 
-from .. import palette
 from ..jobs.sweep import Sweep
 from ..palette import Look
-from ..sharing.differences import words
-from .pictures import styled
 
-_SHADES = ["#f1f5fb", "#dbe7f6", "#c3d8ef", "#a5c6e7", "#84b1dd", "#619bd2"]
+_SHADES = ("#f1f5fb", "#c3d8ef", "#619bd2")
 
 
-def picture(look: Look, sweep: Sweep, done: int, figure: str) -> tuple[list[Any], object]:
-    axes, values = list(sweep.grid.values()), sweep.table(figure, done)
+def charts(_: Look, sweep: Sweep, summary: Summary, figure: str) -> list[Chart]:
+    values = sweep.table(figure, len(summary.rows))
     if np.isnan(values).all():
-        return [], None
-    means = values.mean(axis=0)
-    ticks = [list(enumerate(map(words, axis))) for axis in axes]
-    options = {"xticks": ticks[0], "xlim": (-0.5, len(axes[0]) - 0.5), "xlabel": sweep.labels[0]}
+        return []
+    axes = [
+        Axis(
+            label, (-0.5, len(axis) - 0.5), {n: words(value, name) for n, value in enumerate(axis)}
+        )
+        for label, (name, axis) in zip(sweep.labels, sweep.grid.items(), strict=True)
+    ]
+    own = (
+        []
+        if len(axes) > 2
+        else [(_curve, _heat_map)[len(axes) - 1](axes, values, figures()[figure])]
+    )
+    return own + [summary.chart] * bool(summary.plotted)
+
+
+def _curve(axes: list[Axis], values: np.ndarray, heading: str) -> Chart:
+    places, means = np.arange(values.shape[1]), values.mean(axis=0)
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
-    if len(axes) == 1:
-        spare = 0.12 * (high - low) or 0.05 * abs(high) or 1
-        options |= {"ylabel": figures()[figure], "ylim": (low - spare, high + spare)}
-        plot = styled(_curve(look, values, means), show_grid=True, **options)
-    else:
-        options |= {"yticks": ticks[1], "ylabel": sweep.labels[1]}
-        plot = styled(_heat_map(look, means, figures()[figure]), **options)
-    return [plot], (
-        sweep.key,
-        figure,
-        low,
-        high,
-    )  # HoloViews keeps the range that a plot began with
+    spare = 0.12 * (high - low) or 0.05 * abs(high) or 1
+    marks: list[Mark] = [
+        Points("One scene", np.tile(places, len(values)), values.ravel(), GREY, 5),
+        Line("_mean", places, means),
+        Points("Mean", places, means, size=10),
+    ]
+    return Chart("Mean, and each scene", axes[0], Axis(heading, (low - spare, high + spare)), marks)
 
 
-def _curve(look: Look, values: np.ndarray, means: np.ndarray) -> hv.Overlay:
-    places = np.arange(len(means))
-    scenes = hv.Scatter((np.tile(places, len(values)), values.ravel()))
-    line = hv.Curve((places, means))
-    dots = styled(hv.Scatter(line), color=look.ink, size=10)
-    return styled(scenes, color=palette.GREY, size=5) * styled(line, color=look.ink) * dots
-
-
-def _heat_map(look: Look, means: np.ndarray, label: str) -> hv.Overlay:
-    bounds = (-0.5, -0.5, means.shape[0] - 0.5, means.shape[1] - 0.5)
-    image = hv.Image(means.T[::-1], bounds=bounds)
-    known = [(x, y, f"{v:.3g}") for (x, y), v in np.ndenumerate(means) if np.isfinite(v)]
-    numbers = styled(hv.Labels(known), text_color=Look().ink, text_font_size=look.font(12))
-    return styled(image, cmap=_SHADES, colorbar=True, clabel=label) * numbers
+def _heat_map(axes: list[Axis], values: np.ndarray, heading: str) -> Chart:
+    means = values.mean(axis=0)
+    scale = Scale(heading, float(np.nanmin(means)), float(np.nanmax(means)) + 1e-6, _SHADES)
+    x, y = np.nonzero(np.isfinite(means))
+    extent = (-0.5, means.shape[0] - 0.5, -0.5, means.shape[1] - 0.5)
+    numbers = Labels("_figure", x, y, [f"{value:.3g}" for value in means[x, y]], "black")
+    return Chart("Mean", axes[0], axes[1], [Picture(heading, means.T, extent, scale), numbers])

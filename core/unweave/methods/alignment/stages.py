@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from ... import limits, literature
+from ...pipeline.explanation import Explanation
 from ...pipeline.fields import Iterations, searched
 from ...pipeline.problem import Problem
-from . import manifold, sawada
+from . import explanation, manifold, sawada
 from .harmonics import HarmonicPairs
 from .rule import AlignmentStage, Bins, Soft, SoftAlignment
 from .similarity import Objective, as_found, standardise, to_matrices
@@ -29,6 +30,7 @@ class Sawada(AlignmentStage):
     """Sawada's permutation alignment: around centroids, then against neighbouring bins."""
 
     kind = "sawada"
+    gist = "sorts the bins"
     cites = (literature.SAWADA,)
     measure: Measure = "power-ratio"
     neighbours: bool = Field(
@@ -37,6 +39,9 @@ class Sawada(AlignmentStage):
         description="After the centroids, match each bin to the bins around it.",
         json_schema_extra=searched(),
     )
+
+    def explain(self) -> Explanation:
+        return explanation.SAWADA
 
     @property
     def steps(self) -> int:
@@ -54,6 +59,7 @@ class Manifold(SoftAlignment):
     """Emura's permutation alignment: gradient ascent of J over doubly stochastic matrices D."""
 
     kind = "manifold"
+    gist = "sorts the bins"
     cites = (literature.EMURA,)
     mu: float = Field(
         default=1.0,
@@ -87,6 +93,9 @@ class Manifold(SoftAlignment):
     )
     iterations: Iterations = Field(default=100, description="How many steps to take at each width.")
     measure: Measure = "power-ratio"
+
+    def explain(self) -> Explanation:
+        return explanation.MANIFOLD
 
     @property
     def steps(self) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 from ... import limits
 from ...io.streams import Sound
 from ...pipeline.excerpt import Excerpt
+from ...pipeline.explanation import Explanation
 from ...pipeline.stage import BeforeFit, Prepared
 from ...pipeline.turns import Turns
 from .seats import Seats, find_seats
@@ -21,7 +22,14 @@ class Survey(BeforeFit):
     """Find who speaks when. If the talkers take turns, the fit starts from that, and hears all."""
 
     kind = "survey"
+    gist = "finds turns"
     streams = True
+
+    def explain(self) -> Explanation:
+        return Explanation(
+            "It listens to a long recording for who speaks when. If people take turns, the later "
+            "stages start from those turns and need no sorting of the bins."
+        )
 
     def prepare(self, samples: Sound, rate: int) -> Prepared:
         return Prepared(samples, conversation=partial(find_turns, samples, rate))

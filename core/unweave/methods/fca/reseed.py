@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from pydantic import Field
 
+from ...pipeline.explanation import Explanation, Symbol
 from ...pipeline.fields import searched
 from ...pipeline.model import Model
 from ...pipeline.problem import Problem
@@ -17,6 +18,7 @@ from ...pipeline.stage import FitStage, Progress
 from ...simd.memory import padded
 from ..alignment.harmonics import overtones
 from ..alignment.similarity import activity
+from .explanation import CLUSTERED, CLUSTERING
 from .model import FcaModel
 from .powers import Pooling, average
 
@@ -25,6 +27,7 @@ class Reseed(FitStage):
     """Start FCA afresh in every bin, from who is heard when in nearby bins and overtones."""
 
     kind = "reseed"
+    gist = "guesses again"
     role = "align"
     uses = OPTIONAL
 
@@ -44,6 +47,14 @@ class Reseed(FitStage):
         description="How long each bin then follows its own evidence.",
         json_schema_extra=searched(times=(0.5, 2)),
     )
+
+    def explain(self) -> Explanation:
+        words = (
+            "It groups each bin's frames afresh by the direction that they come from. It starts "
+            "from who is heard when in the bins nearby."
+        )
+        width = Symbol(r"\gamma_{nt}", "starts from the bins within so many Hz", "width_hz")
+        return Explanation(words, CLUSTERING, (*CLUSTERED, width))
 
     def run(self, problem: Problem, model: Model) -> Iterator[Progress]:
         ratios = activity(model.energies(), "power-ratio")

@@ -9,6 +9,7 @@ from scipy.ndimage import maximum_filter1d
 
 from ... import limits, literature
 from ...errors import InputError
+from ...pipeline.explanation import Explanation
 from ...pipeline.fields import Iterations, Lag, searched
 from ...pipeline.model import Model
 from ...pipeline.problem import Problem
@@ -17,6 +18,7 @@ from ...pipeline.stage import FitStage, Progress
 from ...wording import RULES
 from ..alignment.similarity import activity
 from .estimator import Estimator, Update
+from .explanation import explain
 from .model import FcaModel
 from .powers import Pooling
 
@@ -26,6 +28,7 @@ class Fca(FitStage):
 
     title = "FCA"
     kind = "fca"
+    gist = "learns the talkers"
     uses = OPTIONAL
     rivals: ClassVar = {"share": "smooth_hz", "smooth_hz": "share"}
 
@@ -39,7 +42,10 @@ class Fca(FitStage):
     update: Update = Field(
         default="em",
         title="Update rule",
-        description="mfFCAa by EM or multiplicative updates (MU), MU on tied blocks, or mfFCAo.",
+        description=(
+            "Expectation-maximisation (EM), multiplicative updates (MU, not the step size μ), MU "
+            "on tied blocks, or the earlier mfFCAo."
+        ),
     )
     iterations: Iterations = 40
     share: int = Field(
@@ -69,6 +75,9 @@ class Fca(FitStage):
             not value
         ),  # the papers' recipes, and sweeps' keys, stay as they are
     )
+
+    def explain(self) -> Explanation:
+        return explain(self.update, bool(self.lags))
 
     @model_validator(mode="after")
     def _one_pooling(self) -> Self:

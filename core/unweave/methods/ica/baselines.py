@@ -12,10 +12,11 @@ from pydantic import Field
 
 from ... import literature
 from ...errors import InputError
+from ...pipeline.explanation import Explanation, Symbol
 from ...pipeline.fields import Iterations, searched
 from ...pipeline.problem import Problem, apply
 from ...pipeline.stage import Progress
-from .model import Unmixed, Unmixing
+from .model import UNMIXING, Unmixed, Unmixing
 
 _global_generator = threading.Lock()  # ILRMA draws its start from NumPy's global generator
 
@@ -24,6 +25,7 @@ class Baseline(Unmixing):
     """AuxIVA or ILRMA from pyroomacoustics. They need a microphone per source."""
 
     kind = "baseline"
+    gist = "unmixes all bins"
     cites = (literature.PYROOMACOUSTICS,)
     method: Literal["auxiva", "ilrma"] = Field(
         default="auxiva",
@@ -32,6 +34,25 @@ class Baseline(Unmixing):
         json_schema_extra=searched(),
     )
     iterations: Iterations = 100
+
+    def explain(self) -> Explanation:
+        how, variance = {
+            "auxiva": ("rise and fall together", r"r_{nt} = \sqrt{\sum_f |y_{nt}(f)|^2}"),
+            "ilrma": ("follow a few spectral patterns", r"r_{nt}(f) = \sum_j b_{nj}(f)\, h_{njt}"),
+        }[self.method]
+        return Explanation(
+            "In each frequency bin it adds and subtracts the microphones so that each output holds "
+            f"one talker. It takes a talker's bins to {how}, and so needs no sorting afterwards.",
+            (
+                ("Unmixing", r"y_t = W x_t"),
+                ("A source's level", variance),
+                (
+                    "Row n of W",
+                    r"w_n \leftarrow (W \frac{1}{T} \sum_t x_t x_t^H / r_{nt})^{-1} e_n",
+                ),
+            ),
+            (*UNMIXING, Symbol("r_{nt}", "how loud source n is taken to be", "method")),
+        )
 
     @property
     def label(self) -> str:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import literature
+from ...pipeline.explanation import Explanation, Symbol
 from ...pipeline.fields import Iterations
 from ...pipeline.problem import Problem, apply
 from ...pipeline.stage import Progress
@@ -41,7 +42,7 @@ from ...simd.vectors import (
     sum_frames,
     where,
 )
-from .model import Unmixed, Unmixing
+from .model import UNMIXING, Unmixed, Unmixing
 
 FIRST_STEP, GROW, SHRINK, LONGEST_STEP = 2.0, 1.3, 0.4, 100.0
 
@@ -132,8 +133,25 @@ class Fdica(Unmixing):
 
     title = "FDICA"
     kind = "fdica"
+    gist = "unmixes each bin"
     cites = (literature.SU_FDICA,)
     iterations: Iterations = 60
+
+    def explain(self) -> Explanation:
+        return Explanation(
+            "In each frequency bin it adds and subtracts the microphones so that each output holds "
+            "one talker. It finds the weights by making the outputs as often silent as it can, "
+            "which one voice is and a mixture is not.",
+            (
+                ("Unmixing (2)", r"y_t = W x_t"),
+                (
+                    "Its gradient",
+                    r"G = \frac{1}{T} \sum_t \frac{y_t}{|y_t|} y_t^H, \quad S = G - G^H",
+                ),
+                ("One step", r"W \leftarrow (I + \tau S / 2)^{-1} (I - \tau S / 2)\, W"),
+            ),
+            (*UNMIXING, Symbol(r"\tau", "the length of a step", value="adapts in each bin")),
+        )
 
     def run(self, problem: Problem, model: None) -> Iterator[Progress]:
         size, bins = problem.sources, problem.bins

@@ -7,9 +7,17 @@ import numpy as np
 from pydantic import model_validator
 
 from ...errors import InputError
+from ...pipeline.explanation import FRAMES, ITERATIONS, SOURCES, Symbol
 from ...pipeline.model import Fit, Model, reorder
 from ...pipeline.problem import Problem, apply
 from ...pipeline.stage import FitStage
+
+UNMIXING = (
+    Symbol("x_t", "what the microphones hear in a frame", value="{M} numbers"),
+    Symbol("W", "the weights that unmix them", value="{N} × {N}, learnt"),
+    Symbol("y_t", "the sources; their log-likelihood", value="{likelihood}"),
+    *(SOURCES, FRAMES, ITERATIONS),
+)
 
 
 class Unmixing(FitStage):

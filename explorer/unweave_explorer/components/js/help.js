@@ -49,7 +49,7 @@ export function offerHelp(page) {
         if (type === "pointerdown" && !helping) tip.hidden = true;
         if (type !== "click") return;
         if (asked) toggle();
-        else if (titled && (helping || within(event, "label[for], .label, .bk-slider-title, h2")))
+        else if (titled && (helping || within(event, "label[for], .label, .bk-slider-title, h2, abbr")))
           say(titled.title, titled);
       },
       true,

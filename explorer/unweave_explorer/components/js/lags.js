@@ -33,6 +33,6 @@ export function render({ model, view }) {
   model.on(["lags", "ms"], draw);
   draw();
   const plus = h("button", { class: "cross add", "aria-label": "Add a lag", onclick: addNext }, "+");
-  const label = h("span", { class: "label" }, "Lags L (frames after frame 0)");
+  const label = h("span", { class: "label" }, "Lags L (how far echoes are followed)");
   return h("div", {}, label, h("div", { class: "lags" }, chips, h("span", { class: "lag more" }, entry, plus)));
 }

@@ -1,49 +1,31 @@
 // One audio element plays every track, so that a change of track keeps the position.
 
 import { h, icon } from "./dom.js";
+import { paint, ticks } from "./spectrogram.js";
 
 /** @typedef {{wav: ArrayBuffer, levels: ArrayBuffer, rows: number, top: number, seconds: number}} Clip */
 
-const HEAT = ["0d1021", "2d1760", "721f81", "b73779", "f1605d", "feb078", "fcfdbf"].map((colour) =>
-  [0, 2, 4].map((at) => Number.parseInt(colour.slice(at, at + 2), 16)),
-);
-const SHADES = Array.from({ length: 256 }, (_, level) => {
-  const at = (level / 256) * (HEAT.length - 1);
-  const [low, high] = HEAT.slice(Math.floor(at));
-  return [...low.map((value, c) => value + (at % 1) * (high[c] - value)), 255];
-});
-const STEPS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600];
 const GRACE = 250; // ms for which the last track plays on while the next one loads
 
 const clock = (/** @type {number} */ seconds) =>
   `${Math.floor(seconds / 60)}:${(seconds % 60).toFixed(1).padStart(4, "0")}`;
 
-/** @type {(canvas: HTMLCanvasElement, levels: Uint8Array, rows: number) => void} */
-function paint(canvas, levels, rows) {
-  const picture = new ImageData(levels.length / rows, rows);
-  for (let index = 0; index < levels.length; index++) picture.data.set(SHADES[levels[index]], 4 * index);
-  Object.assign(canvas, { width: picture.width, height: rows }).getContext("2d")?.putImageData(picture, 0, 0);
-}
-
-/** @type {(end: number, most: number, side: string, unit: string) => HTMLElement[]} */
-function ticks(end, most, side, unit) {
-  const step = STEPS.find((size) => end / size <= most) ?? end;
-  const values = Array.from({ length: Math.ceil(end / step - 0.3) }, (_, n) => +(n * step).toFixed(1));
-  return values.map((value) => h("span", { style: `${side}:${(100 * value) / end}%` }, `${value}${unit}`));
-}
-
-/** @param {{model: Model<{clip: Partial<Clip>, caption: string, note: string, playing: boolean}>}} panel */
+/** @param {{model: Model<{clip: Partial<Clip>, caption: string, note: string, playing: boolean, loop: number[], heat: string[], channel: string}>}} panel */
 export function render({ model }) {
   const audio = h("audio", { loop: true });
   const [canvas, head, time] = [h("canvas"), h("i", { class: "head" }), h("time")];
   const [note, caption] = [h("p", { class: "note" }), h("p", { class: "caption" })];
   const [times, frequencies] = [h("div", { class: "times" }), h("div", { class: "frequencies" })];
+  const passage = h("i", { class: "passage" });
   const toggle = h("button", { class: "toggle", title: "Play or pause (space)", onclick: () => play(!model.playing) });
   const slider = { class: "screen", tabindex: 0, role: "slider", "aria-label": "Position in seconds" };
-  const screen = h("div", slider, canvas, frequencies, head, caption, note);
+  const screen = h("div", slider, canvas, frequencies, passage, head, caption, note);
   let [seconds, silencing] = [0, 0];
 
   function follow() {
+    const [from, to] = model.loop;
+    if (model.playing && (audio.currentTime < from - 0.05 || audio.currentTime >= to)) audio.currentTime = from;
+    dispatchEvent(new CustomEvent(`unweave:time:${model.channel}`, { detail: audio.currentTime }));
     head.style.transform = `translateX(${(canvas.clientWidth * audio.currentTime) / (seconds || 1)}px)`;
     time.textContent = clock(audio.currentTime);
   }
@@ -55,9 +37,10 @@ export function render({ model }) {
   }
 
   function play(/** @type {boolean} */ wanted) {
-    if (!toggle.firstChild || wanted !== model.playing) toggle.replaceChildren(icon(wanted ? "pause" : "play"));
-    model.playing = wanted;
-    toggle.ariaLabel = wanted ? "Pause playback" : "Play";
+    const name = wanted ? "Pause playback" : "Play";
+    if (toggle.ariaLabel !== name) toggle.replaceChildren(icon(wanted ? "pause" : "play"));
+    toggle.ariaLabel = name;
+    if (model.playing !== wanted) model.playing = wanted;
     // The next track may arrive before this one has started, which aborts the start.
     if (wanted && !note.textContent) audio.play().catch((error) => error.name === "AbortError" || play(false));
     else audio.pause();
@@ -65,12 +48,14 @@ export function render({ model }) {
 
   function label() {
     const shown = (/** @type {Clip} */ clip) => [
-      ticks(clip.seconds, Math.max(screen.clientWidth / 80, 3), "left", " s"),
-      ticks(clip.top / 1000, Math.max(screen.clientHeight / 17, 1), "bottom", " kHz"),
+      ticks(0, clip.seconds, Math.max(screen.clientWidth / 80, 3), "left", " s"),
+      ticks(0, clip.top / 1000, Math.max(screen.clientHeight / 17, 1), "bottom", " kHz"),
     ];
     const [along, up] = model.clip?.wav ? shown(/** @type {Clip} */ (model.clip)) : [[], []];
     times.replaceChildren(...along);
     frequencies.replaceChildren(...up);
+    passage.hidden = !model.loop.length;
+    passage.style.inset = `0 ${100 - (100 * model.loop[1]) / seconds}% 0 ${(100 * model.loop[0]) / seconds}%`;
     follow();
   }
 
@@ -81,7 +66,7 @@ export function render({ model }) {
     setTimeout(URL.revokeObjectURL, 10_000, audio.src); // a request for it may still be on its way
     if (wav && levels && rows) {
       audio.src = URL.createObjectURL(new Blob([wav], { type: "audio/wav" }));
-      paint(canvas, new Uint8Array(levels), rows);
+      paint(canvas, levels, rows, model.heat);
     } else {
       audio.removeAttribute("src");
       audio.load();
@@ -103,17 +88,24 @@ export function render({ model }) {
   }
 
   const timer = setInterval(() => audio.paused || follow(), 40);
-  const press = () => toggle.click();
+  const removed = new AbortController();
+  /** @type {(name: string, act: (event: CustomEvent) => void) => void} */
+  const heed = (name, act) =>
+    addEventListener(`unweave:${name}`, /** @type {EventListener} */ (act), { signal: removed.signal });
   screen.onclick = (event) => seek(((event.clientX - screen.getBoundingClientRect().x) / screen.clientWidth) * seconds);
   screen.onkeydown = ({ key }) => key.startsWith("Arrow") && seek(audio.currentTime + (/Left|Down/.test(key) ? -1 : 1));
   new ResizeObserver(label).observe(screen);
-  addEventListener("unweave:play", press);
+  heed("play", () => toggle.click());
+  heed("pause", () => play(false));
+  heed(`seek:${model.channel}`, ({ detail }) => seek(detail));
+  model.on("playing", () => play(model.playing));
   model.on("remove", () => {
     clearInterval(timer);
-    removeEventListener("unweave:play", press);
+    removed.abort();
     audio.pause();
   });
   model.on("clip", load);
+  model.on("loop", label);
   model.on(["note", "caption"], explain);
   load();
   explain();
