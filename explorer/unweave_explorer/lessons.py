@@ -131,5 +131,7 @@ def _as_one_step(fields: dict[str, Any]) -> dict[str, Any]:
     """A lesson without steps has the fields of one beside its title and settings."""
     if "question" not in fields:
         raise InputError("The setting 'question' is missing. Add it, or add [[steps]].")
-    own: dict[str, Any] = {name: fields.pop(name) for name in ("title", "minutes", "settings") if name in fields}
+    own: dict[str, Any] = {
+        name: fields.pop(name) for name in ("title", "minutes", "settings") if name in fields
+    }
     return {**own, "steps": [{"tab": "Permutations", **fields}], "is_plain": True}

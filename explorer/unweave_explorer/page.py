@@ -37,7 +37,7 @@ class Page:
     def __init__(self, work: Workspace, lessons: Sequence[Lesson], height: str) -> None:
         self.work, self.lessons, self.errands = work, lessons, Errands()
         self.channel = token_hex(4)  # tells it from other pages in a notebook
-        self.play = ""  # "now" once the chosen track is there; "again" pauses one that plays
+        self.play = ""  # once the chosen track is there: "now", "never", or "again" to toggle
         self.parts: list[Part] = []
         self.browser = Browser(height=0)
         self.root = Root(styles={"--page-height": height})

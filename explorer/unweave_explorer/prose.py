@@ -12,6 +12,9 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from unweave.typesetting import typeset
 
+# These are more often something else, and so are not marked.
+_EVERYDAY = {"run", "early", "late", "Order", "s", "D", "L", "M", "N", "tr", "rate", "band"}
+
 
 class Entry(NamedTuple):
     terms: tuple[str, ...]
@@ -55,7 +58,7 @@ def prose(words: str) -> str:
 @cache
 def _terms() -> tuple[dict[str, Entry], re.Pattern[str]]:
     """A plain word may begin a sentence, and be a plural. An abbreviation must be as it is."""
-    entries = {term: entry for entry in glossary() for term in entry.terms}
+    entries = {term: entry for entry in glossary() for term in entry.terms if term not in _EVERYDAY}
     forms = [
         f"[{term[0]}{term[0].upper()}]{re.escape(term[1:])}s?"
         if term.isascii() and term.islower()

@@ -16,15 +16,17 @@ class Demo(NamedTuple):
 
 DEMO = Room.around(talkers=3, microphones=2)
 DEMOS = {
-    "three": Demo("Three talkers, two microphones", DEMO.replace(rate=16_000)),
-    "four": Demo("Four talkers, three microphones", Room.around(4, 3, rate=16_000, spacing=0.08)),
+    "three": Demo("Three talkers, two microphones", DEMO.replace(rate=16_000, seconds=5)),
+    "four": Demo(
+        "Four talkers, four microphones", Room.around(4, 4, rate=16_000, seconds=5, rt60=0.25)
+    ),
     "noisy": Demo(
         "A noisy room",
         Room.around(2, 4, rate=16_000, spacing=0.08, snr_db=5, diffuse=True, seconds=8),
     ),
     "conversation": Demo(
         "A conversation",
-        Room.around(3, 2, rate=16_000, spacing=0.1, turns=True, seconds=24, snr_db=35),
+        Room.around(3, 2, rate=16_000, spacing=0.1, turns=True, seconds=18, snr_db=35),
     ),
     "classic": Demo("Three talkers at the paper's 8 kHz", DEMO),
 }

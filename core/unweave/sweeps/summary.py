@@ -132,7 +132,7 @@ class Summary:
         ends = (-0.6, len(entries) - 0.4)
         marks: list[Mark] = [
             Line("_baseline", [0, 0], ends, GREY, 1),
-            Points("One scene", gains.ravel(), places.repeat(gains.shape[1]), GREY, 5, 0.6),
+            Points("One scene", gains.ravel(), places.repeat(gains.shape[1]) + 0.25, GREY, 5, 0.6),
             Intervals("95% interval", found[1], found[2], places, SOURCES[0], 3),
             Points("Mean", found[0], places, SOURCES[0], 10),
         ]

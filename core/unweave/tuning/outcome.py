@@ -124,8 +124,9 @@ class Tuning:
             error = next((row.error for row in summary.rows if row.error), "")
             return f"{found} It fails on the held-out scenes, so keep the baseline. {error}"
         verdict = {
-            "better": "That gain is real.",
-            "worse": "That is a real loss" + ", which the cap costs." * study.baseline_is_slow,
+            "better": "That gain is more than chance.",
+            "worse": "That loss is more than chance"
+            + ", which the cap costs." * study.baseline_is_slow,
             "same": "That is no difference.",
         }.get(tuned.verdict, "That is inconclusive: it may be chance, and more scenes would tell.")
         verdict += "" if verdict.endswith(".") else ": keep the baseline."

@@ -103,6 +103,7 @@ class View:
 
     def open_lesson(self, index: int) -> None:
         if index >= 0:
+            self.page.play = "never"
             self.work.edit(*self.work.opening(self.page.lessons[index]))
 
     def upload(

@@ -8,6 +8,7 @@ from unweave.wording import counted
 
 from ..components.fields import number, plain_words
 from ..components.form import Control, button, select, text
+from ..components.widgets import Box
 from ..jobs.batch import MAX_SCENES, Batch, SceneSet
 from ..jobs.queue import QUEUE
 from ..jobs.separation import COMPILING
@@ -33,6 +34,10 @@ _SETS = {
 class BatchTab(Tab):
     usual_scenes: ClassVar[int]
     noun: ClassVar[str]
+
+    def lay_out(self) -> Box:
+        self.gallery.box.mark("tall", True)
+        return super().lay_out()
 
     @property
     def job(self) -> Any:

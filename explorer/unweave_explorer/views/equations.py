@@ -45,7 +45,7 @@ class Equations(Tab):
             f"<small>{escape(caption)}</small><div>{typeset(tex)}</div>"
             for caption, tex in explanation.equations
         )
-        yield markup("equations", "".join(rows), "equations line")
+        yield markup("equations", f'<div class="equations">{"".join(rows)}</div>', "line")
 
     def more_controls(self) -> Iterator[Control]:
         index, recipe = self._index, self.work.recipe
@@ -56,7 +56,7 @@ class Equations(Tab):
 
         for number, symbol in enumerate(stage.explain().symbols):
             sign = f"{typeset(symbol.tex)} <span>{explained(filled(symbol.meaning))}</span>"
-            yield markup(f"symbol {number}", sign, "symbol")
+            yield markup(f"symbol {number}", f'<div class="symbol">{sign}</div>', "")
             yield self._control(index, stage, symbol) or text(
                 f"value {number}", filled(symbol.value), "value"
             )

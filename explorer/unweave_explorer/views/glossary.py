@@ -5,7 +5,7 @@ from functools import partial
 from html import escape
 
 from ..components.form import Control, markup, text
-from ..components.widgets import Search
+from ..components.widgets import Box, Search
 from ..prose import glossary
 from .base import Tab
 
@@ -14,19 +14,24 @@ class Glossary(Tab):
     title = "Glossary"
 
     def controls(self) -> Iterator[Control]:
-        typed = self.chosen("term", "")
         tip = "A word or an abbreviation."
         yield Control(
             Search, "term", partial(self.choose, "term"), label="Find", tip=tip, style="medium"
         )
-        wanted = typed.strip().casefold().replace("µ", "μ")
+
+    def lay_out(self) -> Box:
+        self.more.box.css_classes = ["stretch"]
+        return super().lay_out()
+
+    def more_controls(self) -> Iterator[Control]:
+        wanted = self.chosen("term", "").strip().casefold().replace("µ", "μ")
         found = [
             entry for entry in glossary() if wanted in f"{entry.title} {entry.meaning}".casefold()
         ]
         found.sort(key=lambda entry: wanted not in entry.title.casefold())
         items = (f"<p><b>{escape(each.title)}</b> {escape(each.meaning)}</p>" for each in found)
         yield (
-            markup("terms", "".join(items), "terms line")
+            markup("terms", "".join(items), "terms")
             if found
             else text("terms", "No term has that in it.", "empty line")
         )

@@ -43,9 +43,7 @@ class LanesTab(Tab):
         if not self.work.draft.take:
             yield text("about lanes", "There is no sound to show yet.", "empty grow")
             return
-        about = (
-            "Time runs to the right, and pitch up to 4 kHz. A bar shows who speaks. Drag to loop."
-        )
+        about = "0 to 4 kHz, with a bar while someone speaks. Drag to loop."
         yield text("about lanes", about, "hint grow")
         passage, span, whole = self.passage, self._span, self._whole
         for side, label in enumerate(("Loop from", "to (s)")):

@@ -43,7 +43,7 @@ class Layout:
     def refresh(self) -> None:
         self._sidebar.mark("toggled", self.page.toggled)
         self._side.mark("teaching", bool(self.page.work.course))
-        self._plots.mark("covered", self.cover.needed)
+        self._plots.mark("covered", self.cover.at_start)
 
     def tick(self, report: bool) -> None:
         pass

@@ -38,7 +38,7 @@ class LessonCard(View):
                 label,
                 guess,
                 style=style,
-                disabled=self._answered(course) and label != course.guess,
+                visible=label == course.guess or not self._answered(course),
             )
         if step.choices and not course.guess:
             yield text("waiting", "Choose an answer, and then find out.", "hint line")
@@ -121,6 +121,7 @@ class LessonCard(View):
         self.hear(pick, version)
 
     def _go(self, lesson: Lesson, index: int) -> None:
+        self.page.play = "never"
         self.work.edit(*self.work.opening(lesson, index))
 
 

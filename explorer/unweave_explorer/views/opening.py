@@ -37,6 +37,11 @@ class Pictured(View):
     _drawn: tuple[Take | None, Result | None] = (None, None)
     _waves: dict[str, Any] | None = None
 
+    @property
+    def at_start(self) -> bool:
+        """Whether the plots would be empty."""
+        return not (self.work.shown or self.work.runner.overlaid)
+
     def picture(self) -> Control:
         take, shown = self.work.draft.take, self.work.shown
         result, name = shown.result if shown and shown.take is take else None, type(self).__name__
@@ -60,7 +65,6 @@ class Pictured(View):
             scene=scene,
             waves=self._waves or {},
             heard=str(self.pick),
-            style="line",
         )
 
     def _click(self, pick: int | str) -> None:
@@ -72,23 +76,23 @@ class Cover(Pictured):
 
     style = "card cover"
 
-    @property
-    def needed(self) -> bool:
-        return not (self.work.shown or self.work.runner.overlaid)
-
     def controls(self) -> Iterator[Control]:
-        self.form.box.display(self.needed)
-        if self.needed:
+        self.form.box.display(self.at_start)
+        if self.at_start:
             yield self.picture()
 
 
 class Overview(Tab, Pictured):
     title = "Overview"
-    style = "row overview"
+    style = "stretch"
 
     def controls(self) -> Iterator[Control]:
-        if self.work.shown or self.work.runner.overlaid:
+        if not self.at_start:
             yield self.picture()
+
+    def more_controls(self) -> Iterator[Control]:
+        self.form.box.display(not self.at_start)
+        if not self.at_start:
             return
         for number, words in enumerate(_WELCOME):
             yield markup(f"welcome {number}", prose(words), "prose third")

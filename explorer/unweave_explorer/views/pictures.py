@@ -58,6 +58,8 @@ class Gallery:
     def show(self, look: Look, charts: Sequence[Chart]) -> None:
         self.charts = charts
         self.box.display(bool(charts))
+        lines = max((len(chart.y.ticks or ()) for chart in charts), default=0)
+        self.box.styles = {"--rows": f"{70 + 16 * lines}px"}  # so that the names on an axis fit
         plots = []
         for index, chart in enumerate(charts):
             fitting = [p for p in self._plots[index : index + 1] if p.shape == _shape(look, chart)]

@@ -91,8 +91,8 @@ class Listening(View):
             self._loaded = None
         self.player.param.update(note=self._note(track), loop=list(self.passage or ()))
         if self.page.play and "track" not in self.page.errands:
-            again = self.page.play == "again" and self.player.playing
-            self.page.play, self.player.playing = "", bool(track) and not again
+            wanted = {"now": True, "again": not self.player.playing}.get(self.page.play, False)
+            self.page.play, self.player.playing = "", bool(track) and wanted
 
     def tick(self, report: bool) -> None:
         if self.player.playing and self.pick is not None:

@@ -89,7 +89,7 @@ class Runs(Tab):
             tip=tip,
         )
         csv = download(".csv", lambda: saved.curves_csv(result.steps).encode())
-        yield button("csv", "Curves (CSV)", csv, "down", tip="One row for each iteration.")
+        yield button("csv", "Curves", csv, "down", tip="As CSV, with one row for each iteration.")
         tip = "Its scores as CSV and LaTeX, its plots as SVG with their data, and the methods."
         everything = partial(
             page.download_all, files.file_name(record, ""), partial(paper.run_files, result)

@@ -59,14 +59,19 @@ class SceneControls(View):
 
     def _assumption(self, draft: Draft) -> Control:
         options: list[tuple[Any, str]] = [
-            (None, "A source per talker"),
+            (0, "A source per talker"),
             ("count", "Count the talkers"),
         ]
         options += [(n, f"Assume {counted(n, 'talker')}") for n in range(1, limits.MAX_SOURCES + 1)]
         look: dict[str, Any] = {"label": "Sources N", "style": "unlabelled"}
         tip = "How many sources the method is asked for."
         return select(
-            "assume", partial(self.set, "assume"), options, draft.setup.assume, tip=tip, **look
+            "assume",
+            lambda n: self.set("assume", n or None),
+            options,
+            draft.setup.assume or 0,
+            tip=tip,
+            **look,
         )
 
     def _recorder(self, draft: Draft) -> Iterator[Control]:

@@ -53,11 +53,14 @@ _TIED = (
 )
 
 
-def explain(update: str, lagged: bool) -> Explanation:
+def explain(update: str, lagged: bool, smoothed: bool) -> Explanation:
     signs, multiplies = _MULTI if lagged else _SINGLE, update in ("mu", "tied-mu")
     rule = _written(_MU if multiplies else _EM, _FIRST if lagged and update == "mffcao" else signs)
     rule = (rule[0], _TIED) if lagged and update == "tied-mu" else rule
     heard = "what the microphones hear in a frame" + " and its lags" * lagged
+    pooling = (
+        ("smoothed over so many Hz", "smooth_hz") if smoothed else ("bins that share it", "share")
+    )
     symbols = [
         Symbol(f"{signs['<x>']}_t, D", heard, value="{D} numbers"),
         Symbol(
@@ -65,7 +68,7 @@ def explain(update: str, lagged: bool) -> Explanation:
             "how source n reaches them",
             value="{D} × {D}, learnt",
         ),
-        Symbol("s_{nt}", "its power at a moment; bins that share one", "share"),
+        Symbol("s_{nt}", f"its power at a moment; {pooling[0]}", pooling[1]),
         *[Symbol("k, K", "the differences between the lags L", "lags")] * lagged,
         Symbol(r"\beta", "the noise that is assumed", "beta"),
         *(SOURCES, FRAMES, ITERATIONS),

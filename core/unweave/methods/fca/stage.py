@@ -77,7 +77,7 @@ class Fca(FitStage):
     )
 
     def explain(self) -> Explanation:
-        return explain(self.update, bool(self.lags))
+        return explain(self.update, bool(self.lags), bool(self.smooth_hz))
 
     @model_validator(mode="after")
     def _one_pooling(self) -> Self:

@@ -60,8 +60,6 @@ export function render({ model, view }) {
   function label() {
     const lanes = model.picture.lanes ?? [];
     redraw(heads, lanes.map(head));
-    for (const [n, { index }] of lanes.entries())
-      strips.children[n]?.classList.toggle("muted", index !== null && !model.state.heard.includes(index));
     times.replaceChildren(...ticks(span()[0], span()[1], Math.max(area.clientWidth / 80, 3), "left", " s"));
     mark();
   }
@@ -103,5 +101,5 @@ export function render({ model, view }) {
   model.on("picture", draw);
   model.on("state", label);
   draw();
-  return h("div", { class: "lanes" }, heads, area, times);
+  return h("div", { class: "timeline" }, heads, area, times);
 }

@@ -54,7 +54,7 @@ function room({ size, centre, microphones, talkers, audible }, pressable) {
 /** @param {{model: Model<Params>, view: View}} panel */
 export function render({ model, view }) {
   keepAttributes(model, view);
-  const root = h("div", { class: "opening" });
+  const root = h("div", { class: "parts" });
 
   /** @type {(pick: string | number) => Properties} */
   const pressable = (pick) => ({
