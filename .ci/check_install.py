@@ -30,12 +30,17 @@ def check_command_line() -> None:
     subprocess.run([*command, *options, *names[1:]], check=True)
     assert audio.read("out/source_2.flac")[0].shape == scene.mixture.shape
     assert unweave.load("run.unweave").result.sdr_improvement.mean() > 5
+    subprocess.run([SCRIPTS / "unweave", "report", "run.unweave", "--out", "run.html"], check=True)
+    assert "<svg" in Path("run.html").read_text("utf-8")
+    rooms = ["--rooms", "3", "--talkers", "2", "--duration", "1", "--recipe", "fdica-manifold"]
+    options = ["--trials", "2", "--measure", "stoi", "--out", "best.json", "--quiet"]
+    subprocess.run([SCRIPTS / "unweave", "tune", *rooms, *options], check=True)
 
 
 def check_lessons() -> None:
     from unweave_explorer.lessons import bundled
 
-    assert len(bundled()) == 6
+    assert len(bundled()) == 12
 
 
 def check_explorer() -> None:

@@ -1,6 +1,8 @@
 """A scene and a recipe that run in a moment, and ways to call the command line."""
 
+import io
 import os
+import zipfile
 from functools import cache
 from pathlib import Path
 
@@ -29,6 +31,24 @@ def write_scene(folder, scene):
     for number, image in enumerate(scene.references, start=1):
         sf.write(folder / f"source_{number}.wav", image, scene.rate, "FLOAT")
     return folder
+
+
+def zipped(folder, rename=str, extra=None):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in filter(Path.is_file, folder.rglob("*")):
+            archive.writestr(rename(path.relative_to(folder.parent).as_posix()), path.read_bytes())
+        for name, content in (extra or {}).items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def local_cluster():
+    """Dask in this process, on loopback."""
+    from distributed import LocalCluster
+
+    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    loopback |= {"scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"}}
+    return LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **loopback)
 
 
 def command(*arguments):

@@ -11,7 +11,7 @@ import soundfile as sf
 import unweave
 from small_runs import RECIPE, command, contents, small_scene, write_scene
 from unweave import limits
-from unweave.cli import report
+from unweave.cli import printing
 from unweave.stages import Reseed
 
 SEPARATE = ["separate", "scene/mixture.wav", "--recipe", "recipe.json", "--sources", "2"]
@@ -86,7 +86,7 @@ def test_keeps_a_file_that_appears_during_the_run(here, monkeypatch):
         return run.result()
 
     before = contents(here)
-    monkeypatch.setattr(report, "follow", follow)
+    monkeypatch.setattr(printing, "follow", follow)
     assert command(*SEPARATE, "--out", ".") == 1
     assert contents(here) == before | {here / "source_2.wav": b"mine"}
 
@@ -123,7 +123,7 @@ def test_keeps_a_file_that_appears_during_the_run(here, monkeypatch):
 )
 def test_refuses_before_computing(here, monkeypatch, capsys, arguments, message):
     before = contents(here)
-    monkeypatch.delattr(report, "follow")
+    monkeypatch.delattr(printing, "follow")
     monkeypatch.setattr(limits, "MAX_SAVED_BYTES", 1000)
     assert command(*SEPARATE, "--out", "new/out", *arguments.split()) == 1
     out, err = capsys.readouterr()
@@ -185,7 +185,7 @@ def test_integer_formats_share_one_gain_where_they_would_clip(capsys, name, subt
 
 
 def test_too_many_channels_for_flac_and_too_little_room_are_refused_at_once(capsys, monkeypatch):
-    monkeypatch.delattr(report, "follow")
+    monkeypatch.delattr(printing, "follow")
     sf.write("many.wav", np.random.default_rng(0).uniform(-1, 1, (16000, 9)), 8000)
     assert command("separate", "many.wav", "--out", "out", "--format", "flac16") == 1
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1000))

@@ -7,7 +7,7 @@ import soundfile as sf
 from unweave import InputError
 from unweave.io.lossy_mono import is_lossy_mono
 from unweave.io.recording import check_recording
-from unweave.scenes import Room, simulate
+from unweave.scenes import Room, simulate, varied_rooms
 
 RATE = 32_000
 SCENE = simulate(Room.around(2, 2, spacing=0.02, rt60=0.15, rate=RATE, seconds=4))
@@ -44,3 +44,5 @@ def test_microphone_hiss_is_not_a_codec():
 def test_silence_and_short_clips_pass():
     assert not is_lossy_mono(np.zeros((RATE, 2)), RATE)
     assert not is_lossy_mono(SCENE.mixture[:100], RATE)
+    room = varied_rooms(Room.around(2, seconds=1, rt60=0.12, size=(3, 2.5, 2.2)), 6)[5]
+    assert not is_lossy_mono(simulate(room).mixture, room.rate)

@@ -266,13 +266,13 @@ def test_a_measure_is_added_in_one_place(monkeypatch, tmp_path, capsys):
 
     before = saved(start(FIRST).result())
     monkeypatch.setitem(metrics.MEASURES, "rho", metrics.Measure("Rho", "", correlation))
-    assert unweave.load(before).result.scores.figures.keys() == {"sdr", "sir", "sar"}
+    assert unweave.load(before).result.scores.figures.keys() == metrics.MEASURES.keys() - {"rho"}
     result = reopened(start(*RECIPE.stages).result())
     assert result.scores.rho.min() > 0.8 and b'"rho"' in zipfile.ZipFile(
         io.BytesIO(saved(result))
     ).read("run.json")
     (row,) = unweave.sweep(small_scene(), {"seed": [0]}, RECIPE)
-    assert row.rho == pytest.approx(result.scores.rho.mean()) and ",sar,rho," in rows_csv([row])
+    assert row.rho == pytest.approx(result.scores.rho.mean()) and ",stoi,rho," in rows_csv([row])
     files = sorted(write_scene(tmp_path / "scene", small_scene()).iterdir())
     command(
         "separate",
@@ -286,15 +286,7 @@ def test_a_measure_is_added_in_one_place(monkeypatch, tmp_path, capsys):
         "--reference",
         *files[1:],
     )
-    assert capsys.readouterr().out.split()[:7] == [
-        "Source",
-        "SDR",
-        "SDRi",
-        "SIR",
-        "SAR",
-        "Rho",
-        "Reference",
-    ]
+    assert "STOI   Rho  Reference" in capsys.readouterr().out
 
 
 def test_the_pipeline_knows_no_method():

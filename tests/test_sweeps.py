@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 import unweave
-from small_runs import RECIPE, ROOM, command, contents, small_scene, write_scene
+from small_runs import RECIPE, ROOM, command, contents, local_cluster, small_scene, write_scene
 from unweave import InputError
 from unweave.scenes import Scene, simulate
 from unweave.settings import parse_value
+from unweave.stages import Fca
 from unweave.sweeps import driver, plan_cells, rows_csv, run_cell
 
 GRID = {"stage1.iterations": [2, 6], "lags": [(1,), (1, 2)]}
@@ -56,6 +57,14 @@ def test_a_row_is_the_run_with_those_settings(rows):
     assert len({row.sdr for row in rows}) == 4
 
 
+def test_stages_that_cells_share_are_computed_once(monkeypatch):
+    fits, run = [], Fca.run
+    monkeypatch.setattr(Fca, "run", lambda stage, *given: fits.append(stage) or run(stage, *given))
+    grid = {"stage4.share": [2, 4], "stage1.iterations": [2, 6], "stage4.update": ["em", "mu"]}
+    assert len(sweep(grid=grid)) == 8
+    assert sorted(stage.iterations for stage in fits if not stage.lags) == [2, 6]
+
+
 def test_settings_reach_the_right_place():
     stages = prepared({"iterations": np.array([4]), "stage3.iterations": [9]})[1].stages
     assert [getattr(stage, "iterations", None) for stage in stages] == [4, None, 9, 4]
@@ -73,7 +82,7 @@ def test_a_table_of_the_first_format_is_resumed_and_not_computed_again(tmp_path,
     monkeypatch.delattr(driver, "run_cell")
     grid = {"mu": [1, 2.5], "stage1.iterations": [2, 6]}
     rows = sweep(ROOM, grid, RECIPE.replace(beta=1e-5), out=path)
-    assert table(path) == [row | {"version": ""} for row in before]
+    assert table(path) == [row | dict.fromkeys(("si_sdr", "stoi", "version"), "") for row in before]
     assert rows[3].sdr == float(before[3]["sdr"])
 
 
@@ -102,8 +111,7 @@ def test_a_recording_is_counted_and_has_no_scores():
 @pytest.mark.parametrize(
     ("grid", "message"),
     [
-        ({}, "one or two"),
-        ({"mu": [1], "seed": [1], "beta": [0.1]}, "one or two"),
+        (["mu"], "with their values"),
         ({"mu": []}, "no values"),
         ({"update": "mu"}, "no values"),
         ({"mu": [1, 1]}, "twice"),
@@ -134,7 +142,7 @@ def test_an_impossible_combination_fails_alone(tmp_path):
 def test_resumes_after_an_interruption_and_retries_failures(tmp_path, monkeypatch, rows):
     path, ran = tmp_path / "sweep.csv", []
 
-    def unreliable(cell):
+    def unreliable(cell, cache):
         ran.append(cell.key)
         if len(ran) == 3:
             raise KeyboardInterrupt
@@ -181,14 +189,10 @@ def test_runs_on_threads_and_processes(monkeypatch, rows):
 
 
 def test_runs_on_dask_from_python_and_the_command_line(tmp_path, rows):
-    from distributed import Client, LocalCluster
-
     (tmp_path / "recipe.json").write_text(RECIPE.to_json())
     folder, path = write_scene(tmp_path / "scene", small_scene()), tmp_path / "sweep.csv"
-    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
-    loopback |= {"scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"}}
-    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **loopback) as cluster:
-        with Client(cluster) as client:
+    with local_cluster() as cluster:
+        with cluster.get_client() as client:
             assert_same_scores(sweep(executor=client.get_executor()), rows)
         options = ["--recipe", tmp_path / "recipe.json", "--scheduler", cluster.scheduler_address]
         vary = ["--vary", "stage1.iterations", 2, 6, "--vary", "lags", 1, "1,2"]

@@ -101,6 +101,10 @@ class Visit:
     def select(self, control, label):
         self.control(control).locator("select").select_option(label=label)
 
+    def preset(self, name):
+        menu = self.control("recipe").locator("select")
+        menu.select_option(label=menu.get_by_text(f"({name})").text_content())
+
     def field(self, control):
         return self.control(control).locator("input")
 

@@ -39,8 +39,8 @@ class Hands:
 
     def widget(self, name):
         views = (*self.page.parts[1:], *self.layout.tabs.open)
-        forms = [view.form for view in views] + [getattr(view, "plan", None) for view in views]
-        return next((form.widgets[name] for form in forms if form and name in form), None)
+        forms = (form for view in views for form in view.forms)
+        return next((form.widgets[name] for form in forms if name in form), None)
 
     def __getitem__(self, name):
         return widget.value if (widget := self.widget(name)) is not None else None

@@ -37,8 +37,8 @@ def switch_track(tab, control, option):
 
 def test_a_lecturer_opens_a_lesson_runs_listens_and_changes_mu(visit, url):
     tab = visit(url)
-    tab.select("lessons", "2. μ too small and too large")
-    expect(tab.control("question")).to_contain_text("steps of size μ")
+    tab.select("lessons", "5. μ too small and too large")
+    expect(tab.control("text")).to_contain_text("steps of size μ")
     tab.run(1)
     slow = tab.curve(J)
     assert (len(tab.curve(LIKELIHOOD)), len(slow), len(tab.curve(SDR))) == (61, 101, 162)
@@ -114,7 +114,7 @@ def test_a_researcher_uploads_compares_saves_reloads_reopens_and_sweeps(
     other.enter("values 0", "1; 2,4")
     other.button("Start the sweep").click()
     expect(other.page.get_by_text("2 of 2 runs done")).to_be_visible()
-    assert len(other.download("Table (CSV)").path().read_text().splitlines()) == 3
+    assert len(other.download("Every run (CSV)").path().read_text().splitlines()) == 3
     plot = other.page.locator(".bk-Figure:visible .bk-events").nth(3)
 
     def loads_its_run():  # the plot comes after the status, and takes a moment to find its size
@@ -173,6 +173,7 @@ def test_own_stages_are_added_edited_plotted_and_swept(visit, url):
     tab.select("Vary", "Samples")
     expect(tab.field("values 0")).to_have_value("")
     tab.enter("values 0", "0, 3")
+    tab.enter("scenes", 1)
     tab.button("Start the sweep").click()
     expect(tab.page.get_by_text("2 of 2 runs done. Click")).to_be_visible()
 
@@ -201,7 +202,7 @@ def test_a_recording_is_counted_and_has_noise_dry_voices_and_a_confidence(visit,
         tab.run(number)
         expect(tab.control("notice 0")).to_have_text("Counted 2 talkers.")
         expect(tab.page.get_by_role("meter")).to_have_count(2)
-        expect(tab.page.locator(".bk-Figure:visible")).to_have_count(2 + 3)  # and Permutations'
+        expect(tab.page.locator(".bk-Figure:visible")).to_have_count(2)
     download = "Download this track with all its channels"
     tracks = []
     for name in ("Noise", "Source 2", "Source 1"):
@@ -215,12 +216,12 @@ def test_a_recording_is_counted_and_has_noise_dry_voices_and_a_confidence(visit,
 def test_bad_settings_are_explained_beside_their_controls_and_the_result_stays(visit, url):
     tab = visit(url + "?mu=-1")
     tab.says("notice", "The link is broken")
-    tab.select("recipe", "fca")
+    tab.preset("fca")
     tab.run(1)
     curve = tab.curve(SDR)
     tab.button("Remove stage 1, FCA").click()
     tab.says("error", "nothing to align")
-    tab.select("recipe", "auxiva")
+    tab.preset("auxiva")
     tab.says("obstacle", "a microphone per source")
     tab.choose("tab", "Room")
     tab.button("Talker 1").drag_to(tab.control("tab"))

@@ -108,9 +108,10 @@ def test_a_zoomed_plot_shows_the_new_run_and_nothing_outside_its_frame(visit, ur
 
 def test_every_point_of_a_sweep_is_within_its_axes(visit, url):
     tab = visit(url)
-    tab.select("lessons", "2. μ too small and too large")
-    tab.says("question", "size μ")
+    tab.select("lessons", "5. μ too small and too large")
+    tab.says("text", "size μ")
     tab.choose("tab", "Sweep")
+    tab.enter("scenes", 1)
     tab.button("Start the sweep").click()
     tab.says("about sweep", "5 of 5 runs done")
     tab.page.wait_for_function(
@@ -132,7 +133,7 @@ def test_reload_back_and_a_second_tab_lose_nothing(visit, url, tmp_path):
     tab.button("Stop").click()
     tab.wait("stopped", "#1 ")
     stopped = tab.curve(SDR)
-    tab.select("recipe", "fca")
+    tab.preset("fca")
     tab.run(2)
     tab.choose("tab", "Model")
     other = visit(url, beside=tab)

@@ -5,9 +5,9 @@ from urllib.parse import quote, urlencode
 import pytest
 
 from unweave import InputError, preset
-from unweave.scenes import Room
+from unweave.scenes import Room, demo_scene
 from unweave.stages import Fca, Manifold, Sawada
-from unweave_explorer.jobs.sweep import parse_values
+from unweave_explorer.jobs.sweep import parse_recipes, parse_values
 from unweave_explorer.sharing import links
 from unweave_explorer.state.setups import Setup
 
@@ -88,6 +88,15 @@ def test_choosing_a_preset_drops_the_edits():
 
 def test_a_sweep_takes_presets_and_no_paths():
     assert parse_values(preset("fca"), "lags", "2; 2, 4") == [2, (2, 4)]
-    assert parse_values(preset("fca"), "recipe", "fca, em-mu") == ["fca", "em-mu"]
+    own = Setup().change(mu=2).method
+    assert parse_recipes("fca, sidebar", own, []) == {"fca": "fca", "sidebar": own}
     with pytest.raises(InputError, match="names of presets"):
-        parse_values(preset("fca"), "recipe", "fca, recipe.json")
+        parse_recipes("fca, recipe.json", own, [])
+
+
+def test_a_link_keeps_the_demo_that_it_was_made_on_and_a_bare_address_has_the_new_one():
+    assert links.from_query("preset=fca")[0].simulated == demo_scene().room
+    opening = links.from_query("")[0]
+    assert opening.simulated.rate == 16_000
+    for setup in (opening.change(mu=2), Setup()):
+        assert links.from_query(links.to_query(setup))[0] == setup

@@ -8,10 +8,14 @@ from playwright.sync_api import expect
 from small_pages import QUICK
 from test_browser_faults import pixels
 
+from unweave_explorer.views.tabs import TABS
+
 
 def test_a_lesson_and_what_it_points_at_fit_a_projector_and_any_part_fills_it(visit, url):
     tab = visit(url, width=1280, height=720)
-    tab.select("lessons", "1. The permutation problem")
+    tab.select("lessons", "4. The permutation problem")
+    for label in ("Next", "Over 10 dB"):
+        tab.button(label).click()
     tab.button("With alignment").click()
     figures = tab.page.locator(".bk-Figure:visible")
     expect(figures).to_have_count(7)
@@ -37,7 +41,7 @@ def test_a_small_screen_has_run_and_the_player_in_reach(visit, url, width, heigh
     tab.control("main rt60").locator("label").tap()
     expect(tab.page.get_by_text("How long the room's echoes")).to_be_in_viewport(ratio=1)
     tab.button("Settings").tap()
-    for name in ("Room", "Runs", "Sweep"):
+    for name in TABS:
         tab.choose("tab", name)
         assert tab.page.locator(".main").evaluate("box => box.scrollWidth - box.clientWidth") == 0
 
@@ -46,7 +50,8 @@ def test_dark_follows_the_system_plots_included_until_it_is_switched(visit, url)
     def shade():
         return pixels(tab.page.locator(".bk-Figure").first).mean()
 
-    tab = visit(url, color_scheme="dark")
+    tab = visit(f"{url}?{QUICK}", color_scheme="dark")
+    tab.run(1)
     wait_until(lambda: shade() < 60)
     assert pixels(tab.control("recipe")).mean() < 60
     tab.button("Light theme").click()
@@ -74,7 +79,7 @@ def test_keys_run_choose_and_play_and_every_control_has_a_name(visit, url):
     keys.press("Escape")
     tab.wait("finished", "#1 ")
     tab.button("Advanced").click()
-    for name in ("Model", "Room", "Runs", "Sweep"):
+    for name in TABS:
         tab.choose("tab", name)
         tab.page.wait_for_timeout(500)
         tree = tab.page.locator("body").aria_snapshot()

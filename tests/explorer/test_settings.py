@@ -14,6 +14,7 @@ from unweave.settings import edit
 from unweave.stages import Fca, Manifold, Sawada
 from unweave.sweeps import plan_cells, sweepable
 from unweave_explorer import lessons
+from unweave_explorer.jobs.batch import SceneSet
 from unweave_explorer.jobs.sweep import Sweep, parse_values
 from unweave_explorer.sharing import links
 from unweave_explorer.state.setups import Setup
@@ -27,7 +28,14 @@ OTHER = {  # a value that no preset has, where the field does not list its choic
     **{"window_ms": 200, "hop_ms": 20, "beta": 0.02, "band_hz": 1500, "excerpt_seconds": 5},
     **{"components": 3, "rt60": 0.15, "rotation": 20, "microphones": 4, "spacing": 0.1},
     **{"sparsity": 0.5, "fraction": 0.7, "below_hz": 900},
-    **{"snr_db": 30, "rate": 11025, "room.seconds": 2, "room.seed": 9},
+    **{
+        "snr_db": 30,
+        "rate": 11025,
+        "room.seconds": 2,
+        "room.seed": 9,
+        "diffuse": True,
+        "turns": True,
+    },
 }
 SETUPS = {
     "default": {},
@@ -71,7 +79,7 @@ def test_a_sweeps_cell_is_the_same_choice_in_the_sidebar(case):
         expected = (chosen.room, chosen.recipe(channels), chosen.seed)
         assert expected != before, name
         typed = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
-        sweep = Sweep(draft, {name: parse_values(setup.recipe(), name, typed)}, 1)
+        sweep = Sweep(draft, {name: parse_values(setup.recipe(), name, typed)}, SceneSet())
         scene, recipe, seed = sweep.cells[0].prepare()
         assert (scene.room, recipe, seed) == expected, name
         linked, _ = links.from_query(links.to_query(sweep.draft_of(sweep.cells[0]).setup))
@@ -122,4 +130,6 @@ def test_links_and_lessons_of_the_first_format_mean_what_they_did():
         assert links.from_query(link)[0].recipe(5) == Recipe(**recipe)
     for name, recipe in FORMAT_1["lessons"].items():
         number, trial = name.split("/")
-        assert lessons.bundled()[int(number) - 1].setup(trial).recipe() == Recipe(**recipe)
+        lesson = lessons.bundled()[int(number) + 2]
+        index = next(n for n, step in enumerate(lesson.steps) if trial in step.trials)
+        assert lesson.setup(index, trial).recipe() == Recipe(**recipe)

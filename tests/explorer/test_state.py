@@ -1,7 +1,6 @@
 """What a page shows is what ran, and nothing is lost: without a browser."""
 
 import io
-import sys
 
 import numpy as np
 import pytest
@@ -11,15 +10,13 @@ from hands import Hands
 from small_pages import ENDLESS, QUICK, ROOM, files, with_recording
 
 import own_stages  # noqa: F401
-from unweave import InputError, Recipe, StageCache, audio
+from unweave import Recipe, StageCache, audio
 from unweave.scenes import demo_scene
 from unweave.stages import Fca, Manifold
-from unweave_explorer import Explorer, server, tracks
-from unweave_explorer.components.inbox import Inbox
+from unweave_explorer import Explorer, tracks
 from unweave_explorer.jobs import separation
 from unweave_explorer.jobs.queue import QUEUE
 from unweave_explorer.sharing.differences import differences
-from unweave_explorer.state.visitors import Visitors
 
 
 def test_thirty_identical_runs_are_computed_once(monkeypatch):
@@ -146,17 +143,17 @@ def test_work_rests_without_a_page_and_goes_on_after_a_reload():
 
 def test_a_reload_keeps_the_lesson_the_tab_the_grey_runs_and_a_sweep():
     hands = Hands()
-    hands["lessons"] = 1
+    hands["lessons"] = 4
     hands.settle()
-    for trial in ("trial 1", "trial 2"):
+    for trial in ("choice 1", "trial 1", "trial 2"):
         hands.click(trial)
         hands.settle()
-    hands["tab"], hands["values 0"] = "Sweep", "1, 2"
+    hands["tab"], hands["values 0"], hands["scenes"] = "Sweep", "1, 2", "1"
     hands.click("grid")
     hands.settle()
     again = hands.reloaded()
     assert again.settle().title == "#2 μ = 4" and again.work.runner.overlaid[0].number == 1
-    assert "steps of size μ" in again["question"] and "2 of 2 runs" in again["about sweep"]
+    assert "steps of size μ" in again["text"] and "2 of 2 runs" in again["about sweep"]
 
 
 def test_a_second_tab_shares_the_runs_and_changes_nothing_in_the_first():
@@ -288,64 +285,11 @@ def test_a_refusal_is_in_plain_words_and_leaves_the_status(name, typed, told):
     assert told in hands["error"] and hands.state == "finished" and hands[name] == before
 
 
-def test_a_stopped_sweep_compares_only_whole_scenes():
-    hands = Hands(QUICK)
-    hands["tab"], hands["values 0"], hands["scenes"] = "Sweep", "1; 2; 3", "2"
-    hands.click("grid")
-    hands.settle()
-    sweep = hands.work.sweep
-    np.testing.assert_array_equal(sweep.table("sdr", 4), [[row.sdr for row in sweep.rows[:3]]])
-    assert sweep.table("sdr", 6).shape == (2, 3)
-    sweep.rows[4:], sweep.outcome = [], "cancelled"
-    hands.settle()
-    assert (
-        "Stopped with 4 of 6" in hands["about sweep"]
-        and "1 of the 2 scenes" in hands["about sweep"]
-    )
-
-
-def test_memory_is_taken_from_those_who_left_then_from_whoever_holds_most_who_is_told(monkeypatch):
-    monkeypatch.setattr("unweave_explorer.visit.VISITORS", everyone := Visitors())
-    gone, heavy, light = (Hands(QUICK) for _ in range(3))
-    for hands in (gone, light, *[heavy] * 4):
-        hands.run()
-    gone.page.close()
-    everyone.max_bytes = heavy.visit.visitor.nbytes
-    light["tab"] = "Runs"
-    heavy.tell(ping=True)
-    assert "Your oldest run is gone" in heavy["notice"] and light["notice"] is None
-    assert [run.number for run in heavy.work.history.records] == [2, 3, 4]
-    assert "made room" in gone.reloaded()["notice"]
-
-
-def test_the_memory_limit_covers_what_is_on_display(monkeypatch):
-    monkeypatch.setattr("unweave_explorer.visit.VISITORS", everyone := Visitors(10**6))
-    hands = with_recording()
-    assert hands.run() is None and "more --memory" in hands["problem"]
-    everyone.max_bytes = 1000
-    hands["tab"] = "Runs"
-    assert hands.state == "empty" and "let go of your audio" in hands["notice"]
-
-
-def test_opening_a_page_changes_nothing_in_the_process():
-    before = sys.getswitchinterval()
-    server._warm_up()
-    assert Hands(QUICK).run() and sys.getswitchinterval() == before
-
-
-def test_the_size_of_an_upload_is_counted_and_not_believed():
-    inbox = Inbox(1, most=10)
-    inbox.add("a", True, False, b"1234")
-    assert inbox.add("a", False, True, b"1234") == [("a", b"12341234")]
-    with pytest.raises(InputError, match="limit for this upload"):
-        inbox.add("b", True, True, b"1234")
-
-
 def test_tracks_share_a_gain_and_never_clip():
     take = Hands(QUICK).run().take
 
     def peak(gain):
-        clip = tracks.clip(take, gain * take.scene.mixture)
+        clip = tracks.clip(tracks.mixture(take)._replace(samples=lambda: gain * take.scene.mixture))
         return np.abs(sf.read(io.BytesIO(clip["wav"]))[0]).max()
 
     assert peak(0.5) == pytest.approx(peak(1) / 2, abs=1e-3)

@@ -43,5 +43,6 @@ def main(options: Namespace) -> int:
         else {}
     )
     outputs.write_texts(texts | {out: tuning.recipe.to_json()})
-    printing.tell(f"Wrote the recipe to '{out}'. The same command with more trials goes on.")
+    more = "more trials" + " and --overwrite" * bool(options.paper)
+    printing.tell(f"Wrote the recipe to '{out}'. The same command with {more} goes on.")
     return 0

@@ -11,6 +11,7 @@ from scipy import fft
 from unweave.errors import InputError
 from unweave.io.streams import Sound, per_unit, pick
 
+_SHORTEST = 1.5  # s: in less, a room's phase differences may not yet stand out
 _FRAME = 0.128  # s
 _FRAMES = 160  # the most that are examined
 _BAND = slice(12, 896)  # bins: 100 to 7000 Hz
@@ -37,7 +38,7 @@ def check_not_lossy_mono(audio: Sound, rate: int) -> None:
 def is_lossy_mono(audio: Sound, rate: int) -> bool:
     """Whether all of (samples, channels) is one signal."""
     pairs = (pick(audio, slice(0, n + 1, n)) for n in range(1, audio.shape[1]))
-    return len(audio) >= rate and all(_is_one_signal(pair, rate) for pair in pairs)
+    return len(audio) >= _SHORTEST * rate and all(_is_one_signal(pair, rate) for pair in pairs)
 
 
 def _is_one_signal(pair: Sound, rate: int) -> bool:

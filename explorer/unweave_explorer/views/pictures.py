@@ -86,7 +86,7 @@ class _Plot:
             if axis.ticks:
                 drawn.ticker = FixedTicker()
             else:
-                drawn[0].ticker.desired_num_ticks = 4
+                drawn[0].ticker.update(desired_num_ticks=4)
         self._figure.grid.visible = not any(isinstance(mark, Picture) for mark in chart.marks)
         self._sources = [ColumnDataSource(_columns(mark)) for mark in chart.marks]
         self._scale = LinearColorMapper(palette=["black"])

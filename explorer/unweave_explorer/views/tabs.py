@@ -19,7 +19,7 @@ from .sweep import SweepTab
 from .tune import TuneTab
 
 _WATCHING = (Overview, LanesTab, OneBin, Permutations, Model, Equations)
-_TABS = {tab.title: tab for tab in (*_WATCHING, RoomTab, Runs, SweepTab, TuneTab, Glossary)}
+TABS = {tab.title: tab for tab in (*_WATCHING, RoomTab, Runs, SweepTab, TuneTab, Glossary)}
 
 
 class Tabs(View):
@@ -36,7 +36,7 @@ class Tabs(View):
 
     def controls(self) -> Iterator[Control]:
         shown, count = self.work.shown, len(self.work.history.records)
-        titles = [(title, title + f" ({count})" * (count and title == "Runs")) for title in _TABS]
+        titles = [(title, title + f" ({count})" * (count and title == "Runs")) for title in TABS]
         yield choice("tab", self._choose, titles, self._title, "Views", style="tabs")
         outdated = self.work.outdated
         words = "Earlier settings: " * outdated + shown.moment if shown else ""
@@ -53,7 +53,7 @@ class Tabs(View):
     def refresh(self) -> None:
         self.box.mark("enlarged", self.page.enlarged == "the tabs")
         if new := self._title not in self.built:
-            self.built[self._title] = _TABS[self._title](self.page)
+            self.built[self._title] = TABS[self._title](self.page)
         for title, tab in self.built.items():
             tab.refresh() if title == self._title else tab.rest()
         super().refresh()
