@@ -20,7 +20,7 @@ EXPLORER = [shutil.which("unweave-explorer", path=Path(sys.executable).parent), 
 APP = Path(__file__).parents[2] / "explorer" / "app.py"
 PANEL_SERVE = [sys.executable, "-m", "panel", "serve", APP, "--address", "127.0.0.1"]
 
-_QUIET = [
+QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-gpu",
@@ -60,7 +60,7 @@ def wait_until(condition):
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
 class Visit:

@@ -149,6 +149,7 @@ def test_a_step_inside_a_reused_stage_is_what_the_page_shows(visit, url):
     tab.wait("paused", "iteration 0")
     tab.button("Stop").click()
     tab.wait("stopped", f"mean SDR {tab.curve(SDR)[0]:.1f} dB")
+    tab.choose("tab", "Permutations")
     expect(tab.page.get_by_text("No alignment stage has run")).to_be_visible()
 
 

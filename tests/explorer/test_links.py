@@ -45,7 +45,7 @@ def test_a_link_repeats_its_setup(changes):
 )
 def test_a_link_beyond_the_limits_is_refused(query):
     setup, remark = links.from_query(urlencode(query))
-    assert setup == Setup() and remark.startswith("The link is broken")
+    assert setup == links.from_query("")[0] and remark.startswith("The link is broken")
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def test_a_lesson_and_what_it_points_at_fit_a_projector_and_any_part_fills_it(vi
     tab.button("Settings").click()
     expect(tab.control("recipe")).to_be_hidden()
     tab.button("Presenter type").click()
-    expect(tab.control("question")).to_have_css("font-size", "16.9px")
+    expect(tab.control("question")).to_have_css("font-size", "16.1px")
 
 
 @pytest.mark.parametrize(("width", "height"), [(390, 760), (853, 480)])

@@ -153,7 +153,7 @@ def test_a_reload_keeps_the_lesson_the_tab_the_grey_runs_and_a_sweep():
     hands.settle()
     again = hands.reloaded()
     assert again.settle().title == "#2 μ = 4" and again.work.runner.overlaid[0].number == 1
-    assert "steps of size μ" in again["text"] and "2 of 2 runs" in again["about sweep"]
+    assert "Greek letter mu" in again["text"] and "2 of 2 runs" in again["about sweep"]
 
 
 def test_a_second_tab_shares_the_runs_and_changes_nothing_in_the_first():
@@ -242,7 +242,7 @@ def test_the_schedule_changes_only_where_it_is_asked_to():
     hands["recipe"] = "em-mu"
     for lag in hands.work.recipe.lags:
         hands.send("lags", {"remove": lag})
-    assert next(iter(hands.widget("recipe").options)) == "em-mu without lags"
+    assert list(hands.widget("recipe").groups["As edited"]) == ["em-mu without lags"]
 
 
 def test_one_stages_mu_shows_in_the_sidebar_and_in_what_differs():

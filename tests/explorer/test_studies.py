@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from html import escape
 
 import numpy as np
 import pytest
@@ -33,7 +34,7 @@ def test_a_stopped_sweep_compares_only_whole_scenes():
     np.testing.assert_array_equal(sweep.table("sdr", 4), [[row.sdr for row in sweep.rows(3)]])
     assert sweep.table("sdr", 6).shape == (2, 3)
     sweep.done, sweep.outcome = 4, "cancelled"
-    hands["figure"] = "sdr"
+    hands["figure"] = "sir"
     assert "Stopped with 4 of 6" in hands["about sweep"]
     assert "1 of the 2 scenes" in hands["about sweep"] and "One scene" in hands["conclusion"]
 
@@ -45,7 +46,7 @@ def test_the_winner_of_three_settings_on_uploaded_scenes_is_one_click(tmp_path):
     hands = Hands(QUICK)
     hands["tab"], hands["set"] = "Sweep", "scenes"
     hands.upload("own scenes", {"set.zip": zipped(tmp_path)})
-    assert hands["skipped"].startswith("'<b>4' is skipped")
+    assert hands["skipped"].startswith(escape("'<b>4' is skipped"))
     axes = {"Vary": "share", "values_0": "1, 4", "and_1": "seed", "values_1": "0", "and_2": "mu"}
     sweep = start(hands, "Sweep", **axes, values_2="4")
     assert len(sweep.cells) == 8 and "over 4 scenes" in hands["conclusion"]
@@ -81,7 +82,8 @@ def test_another_programs_sources_become_a_run_to_compare_save_and_hand_out():
     np.testing.assert_allclose(theirs.result.scores.stoi, own.result.scores.stoi, atol=1e-4)
     assert len(hands.download("table csv")[1].splitlines()) == 3
     assert hands.download("handout")[1].count(b"<section>") == 2
-    assert saved.load(file := hands.download("save")[1]).result.imported
+    file = hands.download("save")[1]
+    assert saved.load(file).result.imported
     for title in TABS:
         hands["tab"] = title
         hands.settle()

@@ -109,7 +109,7 @@ def _is_missing(value: object) -> bool:
 def _shown(value: Any, column: Column) -> str:
     if not column.layout or isinstance(value, str):
         return as_text(words(value))
-    return "n/a" if _is_missing(value) else format(value, column.layout)
+    return "n/a" if _is_missing(value) else format(value, column.layout.replace(".", "z."))
 
 
 def _field(value: object) -> str:

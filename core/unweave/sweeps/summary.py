@@ -156,7 +156,7 @@ class Summary:
 
     def amount(self, difference: Difference) -> str:
         """As in "+1.20 dB (95% interval +0.80 to +1.60)"."""
-        mean, low, high = (f"{value:+.{self._digits}f}" for value in difference[:3])
+        mean, low, high = (f"{value:+z.{self._digits}f}" for value in difference[:3])
         interval = f" (95% interval {low} to {high})" * bool(np.isfinite(difference.low))
         return f"{mean} {self._named.unit}".strip() + interval
 

@@ -87,7 +87,7 @@ def run_study(
             try:
                 cells = work.send(rows)
             finally:
-                best = study.best if study.tuning else None
+                best = study.best
                 bar.set_postfix_str(f"best so far {study.gain(best) if best else 0:+.2f}", False)
                 bar.update(len(study.trials) - bar.n)
     return Tuning(study)

@@ -62,15 +62,13 @@ class Study:
     @property
     def best(self) -> Trial | None:
         """On the tuning scenes. None if none beats the baseline, and that keeps to the cap."""
-        complete = [trial for trial in self.trials if trial.state == "complete"]
+        complete = [trial for trial in self.trials if trial.state == "complete" and self.tuning]
         best = max(complete, key=self.gain, default=None)
         return best if best and (self.gain(best) > 0 or self.baseline_is_slow) else None
 
     @property
     def baseline_is_slow(self) -> bool:
-        return max(self.baseline("seconds").tolist(), default=0) > (
-            self.goal.max_run_seconds or np.inf
-        )
+        return bool((self.baseline("seconds") > (self.goal.max_run_seconds or np.inf)).any())
 
     def baseline(self, figure: str) -> np.ndarray:
         """On each tuning scene."""
@@ -159,10 +157,8 @@ class Study:
         """Some trials, scene by scene, until each has run on all or has been dropped."""
         measure, cap = self.goal.measure, self.goal.max_run_seconds
         options = {"measures": ("sdr", measure.replace("sdri", "sdr")), "max_seconds": cap}
-        trials, recipes = (
-            [sampler.ask(len(self.trials) + n + 1, self.best) for n in range(count)],
-            {},
-        )
+        trials = [sampler.ask(len(self.trials) + n + 1, self.best) for n in range(count)]
+        recipes = {}
         for trial in trials:
             try:
                 recipes[trial.number] = self.recipe(trial)
@@ -178,9 +174,8 @@ class Study:
                 self._note(trial, rows[cell.key])
                 if trial.state == "running" and sampler.is_poor(trial, self._gains(trial)):
                     trial.state = "dropped"
-        for trial in [
-            each for each in trials if each.state != "running"
-        ]:  # the rest ran out of time
+        ended = [each for each in trials if each.state != "running"]  # the rest ran out of time
+        for trial in ended:
             sampler.tell(trial, self._gains(trial))
             self.trials.append(trial.model_copy(update={"number": len(self.trials) + 1}))
         self._keep()
@@ -188,10 +183,8 @@ class Study:
     def _note(self, trial: Trial, row: Row) -> None:
         score = getattr(row, self.goal.measure)
         if row.error or score is None:
-            trial.state, trial.error = (
-                "too slow" if row.seconds else "failed",
-                row.error or _UNSCORED,
-            )
+            trial.state = "too slow" if row.error and row.seconds else "failed"
+            trial.error = row.error or _UNSCORED
             return
         trial.scores, trial.seconds = [*trial.scores, score], [*trial.seconds, row.seconds]
         if len(trial.scores) == len(self.tuning):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from html import escape
+from typing import Any
 
 from .. import tracks
 from ..components.form import Control, button, markup, text
@@ -30,16 +31,14 @@ class LessonCard(View):
         )
         yield from _said(lesson, "text", "", step.text)
         yield from _said(lesson, "question", "Predict:" * bool(step.choices), step.question)
+        answered = self._answered(course)
         for number, label in enumerate(step.choices, start=1):
-            style = "line option" + " chosen" * (label == course.guess)
-            guess = partial(self._note, guess=label)
-            yield button(
-                f"choice {number}",
-                label,
-                guess,
-                style=style,
-                visible=label == course.guess or not self._answered(course),
-            )
+            look: dict[str, Any] = {
+                "style": "line option" + " chosen" * (label == course.guess),
+                "visible": label in (course.guess, step.right) or not answered,
+            }
+            tick, guess = "✓ " * (answered and label == step.right), partial(self._guess, label)
+            yield button(f"choice {number}", tick + label, guess, **look)
         if step.choices and not course.guess:
             yield text("waiting", "Choose an answer, and then find out.", "hint line")
         else:
@@ -109,6 +108,10 @@ class LessonCard(View):
     def _note(self, **changes: object) -> None:
         if self.work.course:
             self.work.course = self.work.course._replace(**changes)  # type: ignore[arg-type]
+
+    def _guess(self, label: str) -> None:
+        if self.work.course and not self._answered(self.work.course):
+            self._note(guess=label)
 
     def _try(self, course: Course, trial: str) -> None:
         self._note(tried=course.tried | {trial}, revealed=self._answered(course))
