@@ -13,7 +13,7 @@ from statistics import median
 from typing import Any
 
 import unweave
-from unweave.scenes import demo_scene
+from unweave.scenes import Room, demo_scene, varied_rooms
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "explorer"))
 from driving import EXPLORER, SDR, J, Visit, chromium, serving
@@ -24,12 +24,13 @@ TARGETS = {
     "Page usable after the request (s)": "≤ 2.5",
     "First point after Run (s)": "≤ 0.3",
     "Plot updates a second": "≥ 10",
+    "The demo's run in the app (s)": "about 3",
     "Run in the app ÷ run in the library": "≤ 1.2",
     "Pause acts after (s)": "≤ 0.2",
     "Stop acts after (s)": "≤ 0.2",
     "New J(D) curve after releasing μ (s)": "≤ 0.3",
 }
-PAGE, FIRST, UPDATES, RATIO, PAUSE, STOP, MU = TARGETS
+PAGE, FIRST, UPDATES, WHOLE, RATIO, PAUSE, STOP, MU = TARGETS
 
 # Acts on a control, and reports on the page's own clock when a plot got points and when the status
 # line reached a state.
@@ -61,7 +62,7 @@ def watch(control: Any, state: str, plot: str = SDR) -> dict[str, Any]:
 
 
 def library_seconds(seed: int) -> float:
-    scene, start = demo_scene(), time.perf_counter()
+    scene, start = demo_scene("three"), time.perf_counter()
     unweave.separate(scene.mixture, scene.rate, 3, seed=seed, references=scene.references)
     return time.perf_counter() - start
 
@@ -69,7 +70,7 @@ def library_seconds(seed: int) -> float:
 def measure_run(browser: Any, url: str, seed: int) -> Figures:
     """A new seed each time, so that the server has no stage to reuse."""
     library = library_seconds(seed)
-    visit = Visit(browser, f"{url}?seed={seed}")
+    visit = Visit(browser, f"{url}?demo=three&seed={seed}")
     visit.page.locator(".transport .toggle:enabled").wait_for()
     yield PAGE, visit.page.evaluate("performance.now()") / 1000
     visit.wait("ready")
@@ -78,6 +79,7 @@ def measure_run(browser: Any, url: str, seed: int) -> Figures:
     points = run["points"]
     yield FIRST, points[0]
     yield UPDATES, (len(points) - 1) / (points[-1] - points[0])
+    yield WHOLE, run["end"]
     yield RATIO, run["end"] / library
     visit.page.wait_for_timeout(2000)
     slider = visit.page.get_by_role("slider", name="Step size μ")
@@ -93,6 +95,32 @@ def measure_interruptions(browser: Any, url: str, seed: int) -> Figures:
     visit.page.wait_for_timeout(1500)
     watch(visit.button("Resume"), "running")
     yield STOP, watch(visit.button("Stop"), "stopped stopping")["end"]
+    visit.page.context.close()
+
+
+def measure_exports(browser: Any, url: str, seed: int) -> Figures:
+    visit = Visit(browser, f"{url}?demo=three&seed={seed}")
+    visit.run(1)
+    visit.choose("tab", "Runs")
+    for name in ("Handout", "For a paper"):
+        visit.button(name).wait_for()
+        start = time.perf_counter()
+        visit.download(name).path()
+        yield f"{name}: downloaded after (s)", time.perf_counter() - start
+    visit.page.context.close()
+
+
+def measure_study(browser: Any, url: str, seed: int) -> Figures:
+    rooms, start = varied_rooms(Room.around(2), 9), time.perf_counter()
+    unweave.tune(rooms, "fdica-manifold", trials=30, seed=seed, progress=False)
+    library = time.perf_counter() - start
+    visit = Visit(browser, f'{url}?room={{"talkers":2}}&preset=fdica-manifold&seed={seed}')
+    visit.choose("tab", "Tune")
+    visit.enter("trials", 30)
+    start = time.perf_counter()
+    visit.control("grid").click()
+    visit.control("conclusion").wait_for()
+    yield "A study in the app ÷ in the library", (time.perf_counter() - start) / library
     visit.page.context.close()
 
 
@@ -121,11 +149,12 @@ def main() -> None:
     parser.add_argument("--tabs", type=int, default=30)
     options = parser.parse_args()
     figures = defaultdict(list)
+    measures = (measure_run, measure_interruptions, measure_exports, measure_study)
     with serving(EXPLORER) as url, chromium() as browser:
         list(measure_run(browser, url, 1))  # warms up the server and the library
         for seed in range(2, 2 + options.repeats):
-            for measure in (measure_run, measure_interruptions):
-                for name, value in measure(browser, url, 2 * seed + (measure is measure_run)):
+            for n, measure in enumerate(measures):
+                for name, value in measure(browser, url, len(measures) * seed + n):
                     figures[name].append(value)
         for name, value in measure_class(browser, url, options.tabs):
             figures[name].append(value)

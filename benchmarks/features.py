@@ -13,7 +13,6 @@ from pathlib import Path
 import unweave
 from common import print_header, print_row, seconds
 from unweave import audio
-from unweave.metrics import Scorer
 from unweave.scenes import Room, simulate
 
 SIZES = {"10 s at 16 kHz": (10, 16000), "5 min at 48 kHz": (300, 48000)}
@@ -28,31 +27,36 @@ def library(room, folder):
     yield "Read", seconds(audio.read, folder / "0.wav")
     result = unweave.separate(scene.mixture, scene.rate, 3)
     yield "Separate", result.seconds
-    yield "Score", seconds(lambda: Scorer(scene.references).scores(result.images))
+    yield "Score", seconds(unweave.score, result.images, scene.references, scene.rate)
     yield "Early and late", seconds(getattr, result, "late")
     yield "Dry", seconds(getattr, result, "dry")
     yield "Save", seconds(unweave.save, folder / "run.unweave", scene, result)
     yield "Open", seconds(unweave.load, folder / "run.unweave")
+    yield "Handout", seconds(unweave.report, folder / "run.unweave")
     sweep = partial(unweave.sweep, scene, {"mu": [2, 4]}, "fast", progress=False)
     yield "A sweep of fast, per cell", seconds(sweep) / 2
 
 
 def command_line(folder):
-    """The whole process, and then what each option adds to it."""
+    """The whole process, and then what each option adds to it; last, other whole commands."""
 
-    def run(*options):
-        base = ["separate", "0.wav", "--sources", "3", "--out", "out", "--overwrite"]
-        command = [sys.executable, "-m", "unweave", *base, *options]
+    def whole(*arguments):
+        command = [sys.executable, "-m", "unweave", *arguments, "--overwrite"]
         return seconds(
             partial(subprocess.run, command, cwd=folder, capture_output=True, check=True)
         )
 
+    run = partial(whole, "separate", "0.wav", "--sources", "3", "--out", "out")
+    references = ("--reference", "1.wav", "2.wav", "3.wav")
     yield "Separate", (base := run())
-    yield "Score", run("--reference", "1.wav", "2.wav", "3.wav") - base
+    yield "Score", run(*references) - base
     yield "Early and late", run("--parts") - base
     yield "Dry", run("--dry") - base
     yield "Save", run("--save", "cli.unweave") - base
     yield "Write FLAC", run("--format", "flac24") - base
+    sources = (f"out/source_{n}.flac" for n in (1, 2, 3))
+    yield "unweave score", whole("score", *sources, *references, "--mixture", "0.wav")
+    yield "Handout", whole("report", "run.unweave", "--out", "run.html")
 
 
 def main():

@@ -80,6 +80,7 @@ class _Plot:
             tools="",
             toolbar_location=None,
             sizing_mode="stretch_both",
+            frame_align={"left": False, "right": False, "top": True, "bottom": True},
         )
         for drawn, axis in ((self._figure.xaxis, chart.x), (self._figure.yaxis, chart.y)):
             drawn.axis_label = _plain(axis.label)

@@ -22,8 +22,10 @@ from ..state.material import File
 from ..state.uploads import Sound
 from .base import AUDIO_FILES, Tab
 
-_FIELDS = ("rt60", "microphones", "spacing", "rotation", "snr_db", "seconds", "rate", "seed")
-_SWITCHES = ("diffuse", "turns")
+_FIELDS = (
+    *("rt60", "microphones", "spacing", "rotation", "seconds", "rate", "seed"),
+    *("snr_db", "diffuse", "turns"),
+)
 _SIDES = ("Width (m)", "Depth (m)", "Height (m)")
 
 
@@ -52,15 +54,9 @@ class RoomTab(Tab):
             yield number(
                 label, act, room.size[side], label, *bounds, tip="Of the room.", disabled=locked
             )
-        for name in (*_FIELDS, *_SWITCHES):
-            yield for_field(
-                [room],
-                name,
-                partial(self._change, name),
-                f"room {name}",
-                disabled=locked,
-                style="double" * (name in _SWITCHES),
-            )
+        for name in _FIELDS:
+            act = partial(self._change, name)
+            yield for_field([room], name, act, f"room {name}", disabled=locked)
         voices = dict.fromkeys([*VOICES, *draft.uploads.clips, *(t.voice for t in room.talkers)])
         options = [(voice, self._voice_name(voice)) for voice in voices]
         for n, talker in enumerate(room.talkers):
@@ -158,5 +154,5 @@ def _responses(_: Look, scene: Scene, colours: tuple[str, ...]) -> list[Chart]:
     levels = 10 * np.log10(energy / energy.max() + 1e-8)
     times = 1000 * block / scene.rate * np.arange(levels.shape[1])
     lines = [Line(f"Talker {n + 1}", times, level, colours[n], 1) for n, level in enumerate(levels)]
-    title = f"RT60: {scene.room.rt60:g} s asked, {scene.measured_rt60:.2f} s measured"
+    title = f"RT60 {scene.measured_rt60:.2f} s ({scene.room.rt60:g} asked)"
     return [Chart(title, Axis("Time (ms)", (0, times[-1])), Axis("Impulse response (dB)"), lines)]

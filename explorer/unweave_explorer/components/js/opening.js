@@ -83,7 +83,7 @@ export function render({ model, view }) {
       { class: "promise", disabled: scene.running, onclick: () => model.send_msg("run") },
       waiting,
     );
-    const seen = scene.known ? "The room from above. Click a talker to hear them." : "Where they stood is not known.";
+    const seen = scene.known ? "Seen from above. Click a talker to hear." : "Where they stood is not known.";
     redraw(root, [
       part("1. People talk in a room", seen, room(scene, pressable)),
       part(
