@@ -1,7 +1,11 @@
 """The tuner: its space, its budget, and scenes that it never sees."""
 
+import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import optuna
@@ -78,6 +82,25 @@ def test_held_out_scenes_steer_nothing(tuning):
     ]
     other = tune(others)
     assert story(other) == story(tuning) and other.gain != tuning.gain
+
+
+def test_a_scene_on_which_the_baseline_is_lucky_does_not_drop_every_trial(monkeypatch):
+    def rigged(cell, cache):
+        row, plain = run_cell(cell, cache), cell.recipe.stages[-1].idle == 3
+        sdr = (4 if cell.scene_name == lucky else -2) if plain else 0
+        return replace(row, figures=row.figures | {"sdr": sdr})
+
+    run_cell, lucky = driver.run_cell, tune(trials=1).study.tuning[0].scene_name
+    monkeypatch.setattr(driver, "run_cell", rigged)
+    assert tune(trials=3, search=["idle"]).gain == 2
+
+
+def test_a_study_of_the_first_format_goes_on(tmp_path):
+    path = shutil.copy(Path(__file__).parent / "fixtures" / "format_1_study.json", tmp_path)
+    kept = json.loads(Path(path).read_text())["trials"]
+    rooms = [ROOM.change(seed=seed) for seed in range(4)]
+    trials = tune(rooms, RECIPE, search=None, trials=4, study=path).trials
+    assert [trial.model_dump(mode="json") for trial in trials[:3]] == kept and len(trials) == 4
 
 
 def test_an_interrupted_study_goes_on_as_it_would_have(tuning, tmp_path, monkeypatch):

@@ -88,6 +88,6 @@ def run_study(
                 cells = work.send(rows)
             finally:
                 best = study.best
-                bar.set_postfix_str(f"best so far {study.gain(best) if best else 0:+.2f}", False)
+                bar.set_postfix_str(f"best so far {best.gain if best else 0:+.2f}", False)
                 bar.update(len(study.trials) - bar.n)
     return Tuning(study)

@@ -60,7 +60,7 @@ class Tuning:
     @cached_property
     def importances(self) -> dict[str, float]:
         """Each setting's share in what made trials good, by its title. It is a rough guide."""
-        return importances(self.study.space, self._scored, self.study.estimates(self._scored))
+        return importances(self.study.space, self._scored)
 
     @property
     def changes(self) -> Table:
@@ -84,12 +84,12 @@ class Tuning:
         )
         rows = [
             [
-                *(trial.number, trial.state, gain if trial.scores else None),
+                *(trial.number, trial.state, trial.gain),
                 *(mean(trial.seconds), len(trial.scores)),
                 *(plain(trial.settings.get(each.settings[0], "")) for each in dimensions),
                 trial.error,
             ]
-            for trial, gain in zip(self.trials, self.study.estimates(self.trials), strict=True)
+            for trial in self.trials
         ]
         settings = (Column(each.title) for each in dimensions)
         return Table(
@@ -141,10 +141,9 @@ class Tuning:
     def points(self) -> tuple[list[Trial | None], np.ndarray]:
         """The baseline (None) and the trials that have a gain; their numbers, times and gains."""
         study, scored = self.study, self._scored
-        own = zip(scored, study.estimates(scored), strict=True)
         figures = [
             (0, mean(study.baseline("seconds")), 0),
-            *((t.number, mean(t.seconds), g) for t, g in own),
+            *((t.number, mean(t.seconds), t.gain) for t in scored),
         ]
         return [None, *scored], np.array(figures, float).T
 
@@ -226,7 +225,7 @@ class Tuning:
 
     @property
     def _scored(self) -> list[Trial]:
-        return [trial for trial in self.trials if trial.state in ("complete", "dropped")]
+        return [trial for trial in self.trials if trial.gain is not None]
 
     @property
     def _tuned(self) -> Entry | None:

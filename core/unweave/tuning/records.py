@@ -51,13 +51,14 @@ class Goal(Settings):
 
 
 class Trial(BaseModel):
-    """One recipe. It has a score and a time for each tuning scene that it has run on, in order."""
+    """One recipe. It has a score and a time for each tuning scene that it has run on."""
 
     number: int  # from 1
     params: dict[str, Any]  # Optuna's
     settings: dict[str, Any]  # its changes to the baseline, as for `Method.change`
-    scores: list[float] = []
+    scores: dict[int, float] = {}  # by the scene's index
     seconds: list[float] = []
+    gain: float | None = None  # over the baseline on all of them; an estimate if it was dropped
     state: Literal["running", "complete", "dropped", "too slow", "failed"] = "running"
     error: str = ""
 

@@ -1,6 +1,7 @@
-"""Optuna's part: which recipe to try next, which to drop, and which settings mattered."""
+"""Optuna's part: which recipe to try next, and which settings mattered."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -22,10 +23,10 @@ class Sampler:
 
     def __init__(self, space: Space, kind: str, seed: int) -> None:
         self._space, self._kind, self._seed = space, kind, seed
-        self._study = _study(pruner=optuna.pruners.PercentilePruner(75, n_startup_trials=2))
+        self._study = _study()
         self._asked: dict[int, optuna.Trial] = {}
         self._tried = [space.settings(space.present)]
-        self._add(space.present, state=TrialState.COMPLETE, value=0.0, intermediate_values={0: 0.0})
+        _add(self._study, space, space.present, 0.0)
 
     def ask(self, number: int, best: Trial | None) -> Trial:
         """The seed goes by the number, so that a study that resumes goes on as it would have."""
@@ -64,38 +65,21 @@ class Sampler:
             kept |= [dimension.switch] if dimension.switch else []
         return kept
 
-    def is_poor(self, trial: Trial, gains: np.ndarray) -> bool:
-        """Whether it is behind three quarters of the complete trials, on the same scenes."""
-        self._asked[trial.number].report(float(gains.mean()), len(gains) - 1)
-        return self._asked[trial.number].should_prune()
+    def tell(self, trial: Trial) -> None:
+        self._study.tell(self._asked.pop(trial.number), trial.gain, _state(trial.gain))
 
-    def tell(self, trial: Trial, gains: np.ndarray) -> None:
-        complete = trial.state == "complete"
-        state = TrialState.COMPLETE if complete else TrialState.PRUNED
-        self._study.tell(self._asked.pop(trial.number), gains.mean() if complete else None, state)
-
-    def recall(self, trial: Trial, gains: np.ndarray) -> None:
-        """A trial from the study's file, unless the space no longer holds it."""
-        complete = trial.state == "complete"
+    def recall(self, trial: Trial) -> None:
+        """A trial from the study's file."""
         self._tried.append({name: plain(value) for name, value in trial.settings.items()})
-        means = (gains.cumsum() / np.arange(1, len(gains) + 1)).tolist()
-        self._add(
-            trial.params,
-            state=TrialState.COMPLETE if complete else TrialState.PRUNED,
-            value=means[-1] if means else None,
-            intermediate_values=dict(enumerate(means[: len(means) - complete])),
-        )
-
-    def _add(self, params: dict[str, Any], **outcome: Any) -> None:
-        _add(self._study, self._space, params, **outcome)
+        _add(self._study, self._space, trial.params, trial.gain)
 
 
-def importances(space: Space, trials: Sequence[Trial], gains: Sequence[float]) -> dict[str, float]:
+def importances(space: Space, trials: Sequence[Trial]) -> dict[str, float]:
     """How much each setting sets the best trials apart from the rest, by PED-ANOVA; 1 in all."""
     study = _study()
-    for trial, gain in zip(trials, gains, strict=True):
-        _add(study, space, trial.params, value=gain)
-    if len(study.trials) < _FEWEST or np.ptp(gains) == 0:
+    for trial in trials:
+        _add(study, space, trial.params, trial.gain)
+    if len(study.trials) < _FEWEST or len({trial.gain for trial in trials}) < 2:
         return {}
     evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.25)
     shares = optuna.importance.get_param_importances(study, evaluator=evaluator)
@@ -109,13 +93,18 @@ def importances(space: Space, trials: Sequence[Trial], gains: Sequence[float]) -
     }
 
 
-def _study(**options: Any) -> optuna.Study:
+def _study() -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    return optuna.create_study(direction="maximize", **options)
+    return optuna.create_study(direction="maximize")
 
 
-def _add(study: optuna.Study, space: Space, params: dict[str, Any], **outcome: Any) -> None:
-    try:
+def _state(gain: float | None) -> TrialState:
+    """The sampler takes a pruned trial for worse than any, and would ignore a failed one."""
+    return TrialState.PRUNED if gain is None else TrialState.COMPLETE
+
+
+def _add(study: optuna.Study, space: Space, params: dict[str, Any], gain: float | None) -> None:
+    """Unless the space no longer holds it."""
+    outcome: dict[str, Any] = {"value": gain, "state": _state(gain)}
+    with suppress(ValueError):
         study.add_trial(create_trial(params=params, distributions=space.distributions, **outcome))
-    except ValueError:
-        return

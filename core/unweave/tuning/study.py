@@ -8,7 +8,6 @@ import numpy as np
 
 from ..errors import InputError
 from ..io.files import FilePath
-from ..metrics import mean
 from ..pipeline.recipe import Recipe
 from ..scenes.sets import Sifted
 from ..sweeps import Cell, Row, Rows
@@ -63,8 +62,8 @@ class Study:
     def best(self) -> Trial | None:
         """On the tuning scenes. None if none beats the baseline, and that keeps to the cap."""
         complete = [trial for trial in self.trials if trial.state == "complete" and self.tuning]
-        best = max(complete, key=self.gain, default=None)
-        return best if best and (self.gain(best) > 0 or self.baseline_is_slow) else None
+        best = max(complete, key=lambda trial: trial.gain or 0, default=None)
+        return best if best and ((best.gain or 0) > 0 or self.baseline_is_slow) else None
 
     @property
     def baseline_is_slow(self) -> bool:
@@ -74,10 +73,6 @@ class Study:
         """On each tuning scene."""
         return np.array([getattr(self._row(cell), figure) for cell in self.tuning])
 
-    def gain(self, trial: Trial) -> float:
-        """Over the baseline, on the scenes that it has run on."""
-        return mean(self._gains(trial)) or 0.0
-
     def recipe(self, trial: Trial) -> Recipe:
         return self.space.apply(trial.settings)
 
@@ -86,17 +81,6 @@ class Study:
         complete = (self.recipe(trial) for trial in self.trials if trial.state == "complete")
         answers = (self.space.recipe, *complete) if self.trials else ()
         return any(recipe.to_json().encode() == text for recipe in answers)
-
-    def estimates(self, trials: Sequence[Trial]) -> list[float]:
-        """Each one's gain on all tuning scenes. For one that was dropped, the scenes that it has
-        not run on are taken to change its mean as they change that of the complete trials.
-        """
-        complete = [self._gains(trial) for trial in trials if trial.state == "complete"]
-        usual = np.mean(complete, axis=0) if complete else np.zeros(len(self.tuning))
-        return [
-            self.gain(t) + float(usual.mean() - usual[: len(t.scores) or None].mean())
-            for t in trials
-        ]
 
     def stop(self) -> None:
         """End the search, and go on to the held-out scenes. Any thread may call this."""
@@ -110,7 +94,7 @@ class Study:
         self._split()
         sampler = Sampler(self.space, self.goal.sampler, self.scenes[0].seed)
         for trial in self.trials:
-            sampler.recall(trial, self._gains(trial))
+            sampler.recall(trial)
         while self._has_time() and (left := (self.budget or 10**9) - len(self.trials)) > 0:
             yield from self._try(sampler, min(left, self.goal.parallel))
         best = self.best
@@ -154,7 +138,11 @@ class Study:
             )
 
     def _try(self, sampler: Sampler, count: int) -> Work:
-        """Some trials, scene by scene, until each has run on all or has been dropped."""
+        """Some trials, scene by scene, until each has run on all or has been dropped.
+
+        The scenes come in a new order each time, as one on which the best recipe is lucky would
+        otherwise drop every trial.
+        """
         measure, cap = self.goal.measure, self.goal.max_run_seconds
         options = {"measures": ("sdr", measure.replace("sdri", "sdr")), "max_seconds": cap}
         trials = [sampler.ask(len(self.trials) + n + 1, self.best) for n in range(count)]
@@ -164,34 +152,38 @@ class Study:
                 recipes[trial.number] = self.recipe(trial)
             except InputError as error:
                 trial.state, trial.error = "failed", str(error)
-        for scene in self.tuning:
+        rng = np.random.default_rng([self.scenes[0].seed, len(self.trials), 1])
+        for index in rng.permutation(len(self.tuning)).tolist():
+            scene = self.tuning[index]
             going = [trial for trial in trials if trial.state == "running"]
             if not going or not self._has_time():
                 break
             cells = [scene.trying(f"trial {t.number}", recipes[t.number], **options) for t in going]
             rows = {row.key: row for row in (yield cells)}
             for trial, cell in zip(going, cells, strict=True):
-                self._note(trial, rows[cell.key])
-                if trial.state == "running" and sampler.is_poor(trial, self._gains(trial)):
-                    trial.state = "dropped"
+                self._note(trial, index, rows[cell.key])
         ended = [each for each in trials if each.state != "running"]  # the rest ran out of time
         for trial in ended:
-            sampler.tell(trial, self._gains(trial))
+            sampler.tell(trial)
             self.trials.append(trial.model_copy(update={"number": len(self.trials) + 1}))
         self._keep()
 
-    def _note(self, trial: Trial, row: Row) -> None:
+    def _note(self, trial: Trial, index: int, row: Row) -> None:
         score = getattr(row, self.goal.measure)
         if row.error or score is None:
             trial.state = "too slow" if row.error and row.seconds else "failed"
             trial.error = row.error or _UNSCORED
             return
-        trial.scores, trial.seconds = [*trial.scores, score], [*trial.seconds, row.seconds]
-        if len(trial.scores) == len(self.tuning):
+        trial.scores, trial.seconds = trial.scores | {index: score}, [*trial.seconds, row.seconds]
+        baseline, best = self.baseline(self.goal.measure), self.best
+        rival = np.array([best.scores[n] for n in range(len(baseline))]) if best else baseline
+        leads = np.array([score - rival[n] for n, score in trial.scores.items()])
+        if len(leads) == len(baseline):
             trial.state = "complete"
-
-    def _gains(self, trial: Trial) -> np.ndarray:
-        return np.subtract(trial.scores, self.baseline(self.goal.measure)[: len(trial.scores)])
+        elif (best or not self.baseline_is_slow) and _is_behind(leads):
+            trial.state = "dropped"
+        if trial.state != "running":
+            trial.gain = float(leads.mean() + (rival - baseline).mean())
 
     def _has_time(self) -> bool:
         """Enough for one more run, and for the held-out scenes after it."""
@@ -205,3 +197,8 @@ class Study:
         now = time.monotonic()
         self.progress.seconds, self._since = self.progress.seconds + now - self._since, now
         self.progress.write(self._path)
+
+
+def _is_behind(leads: np.ndarray) -> bool:
+    """By more than a standard error: of two scenes, on both."""
+    return len(leads) > 1 and bool(leads.mean() + leads.std(ddof=1) / len(leads) ** 0.5 <= 0)

@@ -10,6 +10,7 @@ from bokeh.core.properties import value
 from bokeh.events import Tap
 from bokeh.models import ColumnDataSource, DataRange1d, FixedTicker, LinearColorMapper, Range1d
 from bokeh.models.annotations.legends import ColorBar
+from bokeh.models.tickers import BasicTicker, LogTicker
 from bokeh.plotting import figure
 
 from unweave.charts import INK, Axis, Chart, Intervals, Labels, Line, Mark, Picture, Points, Scale
@@ -84,10 +85,8 @@ class _Plot:
         )
         for drawn, axis in ((self._figure.xaxis, chart.x), (self._figure.yaxis, chart.y)):
             drawn.axis_label = _plain(axis.label)
-            if axis.ticks:
-                drawn.ticker = FixedTicker()
-            else:
-                drawn[0].ticker.update(desired_num_ticks=4)
+            ticker = LogTicker if axis.log else BasicTicker
+            drawn.ticker = FixedTicker() if axis.ticks else ticker(desired_num_ticks=4)
         self._figure.grid.visible = not any(isinstance(mark, Picture) for mark in chart.marks)
         self._sources = [ColumnDataSource(_columns(mark)) for mark in chart.marks]
         self._scale = LinearColorMapper(palette=["black"])
