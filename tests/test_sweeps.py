@@ -1,6 +1,8 @@
 import csv
+import io
 import itertools
 import multiprocessing
+import re
 import shutil
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
@@ -15,7 +17,7 @@ from unweave import InputError
 from unweave.scenes import Scene, simulate
 from unweave.settings import parse_value
 from unweave.stages import Fca
-from unweave.sweeps import driver, plan_cells, rows_csv, run_cell
+from unweave.sweeps import driver, plan_cells, read_rows, rows_csv, run_cell
 
 GRID = {"stage1.iterations": [2, 6], "lags": [(1,), (1, 2)]}
 
@@ -83,7 +85,22 @@ def test_a_table_of_the_first_format_is_resumed_and_not_computed_again(tmp_path,
     grid = {"mu": [1, 2.5], "stage1.iterations": [2, 6]}
     rows = sweep(ROOM, grid, RECIPE.replace(beta=1e-5), out=path)
     assert table(path) == [row | dict.fromkeys(("si_sdr", "stoi", "version"), "") for row in before]
-    assert rows[3].sdr == float(before[3]["sdr"])
+    assert rows[3].sdr == float(before[3]["sdr"]) and "rows are older" in str(rows.summary("stoi"))
+
+
+def test_notes_in_a_table_change_no_summary_and_are_never_overwritten(tmp_path, rows):
+    head, *lines = rows_csv(rows).splitlines()
+    total = ",".join(["Mean", "", "", "12.5", *[""] * (head.count(",") - 2)])
+    noted = [f"{head},Remarks", *(f"{line},note {n}" for n, line in enumerate(lines)), " ", total]
+    (path := tmp_path / "sweep.csv").write_text("\n".join(noted))
+    assert read_rows(path) == rows
+    with pytest.raises(InputError, match="other than this sweep"):
+        sweep(out=path)
+    spreadsheet = io.StringIO()
+    cells = ([re.sub(r"(?<=\d)\.", ",", c) for c in line] for line in csv.reader([head, *lines]))
+    csv.writer(spreadsheet, delimiter=";").writerows([head.split(","), *list(cells)[1:]])
+    path.write_text(spreadsheet.getvalue(), "utf-8-sig", newline="")
+    assert [(r.settings, r.sdr) for r in read_rows(path)] == [(r.settings, r.sdr) for r in rows]
 
 
 def test_settings_for_all_cells_outlast_a_swept_preset():

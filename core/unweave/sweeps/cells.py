@@ -25,7 +25,7 @@ from .subjects import Count, Scenes, Subject, digest, gather
 Grid = Mapping[str, Iterable[Any]]
 
 _RUN_SETTINGS = {"recipe": "Preset", "seed": "Seed"}
-_OTHERS = _RUN_SETTINGS | ROOM_SETTINGS  # than those of a method
+OTHERS = _RUN_SETTINGS | ROOM_SETTINGS  # than those of a method
 
 
 def sweepable(recipe: Recipe, simulated: bool = False) -> dict[str, str]:
@@ -61,7 +61,7 @@ class Cell:
     def method(self) -> Method:
         """The preset or recipe with the cell's settings. Raises `InputError`."""
         settings = self._fixed | self.settings
-        return Method.of(self._base, **{n: v for n, v in settings.items() if n not in _OTHERS})
+        return Method.of(self._base, **{n: v for n, v in settings.items() if n not in OTHERS})
 
     @property
     def recipe(self) -> Recipe:
@@ -100,7 +100,7 @@ class Cell:
 
     def trying(self, name: str, recipe: Choice, **options: Any) -> "Cell":
         """The same scene and seed with another recipe, whole."""
-        fixed = {key: value for key, value in self._fixed.items() if key in _OTHERS}
+        fixed = {key: value for key, value in self._fixed.items() if key in OTHERS}
         cell = Cell({"recipe": name}, self.subject, Method.of(recipe), fixed, **options)
         return replace(cell, key=_key(cell, cell.describe()))
 

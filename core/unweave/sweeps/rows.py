@@ -15,8 +15,8 @@ from ..io.files import check_file
 from ..io.tables import to_csv
 from ..metrics import MEASURES, Measure, mean
 from ..pipeline.result import Result
-from ..settings import parse_value
-from .cells import Cell
+from ..settings import is_setting, parse_value
+from .cells import OTHERS, Cell
 
 
 def figures() -> dict[str, str]:
@@ -82,9 +82,12 @@ def rows_csv(rows: Sequence[Row], settings: Iterable[str] | None = None) -> str:
 
 
 def rows_in(path: str | os.PathLike[str]) -> list[Row]:
-    """Of a CSV file that a sweep wrote."""
+    """Of a CSV file that a sweep wrote, without the notes and totals that someone has added."""
     try:
-        return _read(path)[1]
+        columns, lines = _read(path)
+        settings = columns[columns.index("scene") : columns.index("sdr")] if columns else ()
+        names = [n for n in _others(columns) if n in settings or is_setting(n) or n in OTHERS]
+        return [_parse(line, names) for line in lines if line["cell"]]
     except (OSError, ValueError, csv.Error) as error:
         raise InputError(
             f"'{path}' cannot be read as a sweep's table: {error}. Choose a file that one wrote.",
@@ -99,8 +102,9 @@ def finished_rows(path: str | os.PathLike[str], cells: Sequence[Cell]) -> dict[s
         return {}
     by_key = {cell.key: cell for cell in cells}
     with suppress(ValueError, KeyError, csv.Error):
-        names, rows = _read(path)
-        if names in (None, {*cells[0].settings}):
+        columns, lines = _read(path)
+        if not columns or {*_others(columns)} == {*cells[0].settings}:
+            rows = (_parse(line, []) for line in lines)
             done = ((by_key[row.key], row) for row in rows if not row.error)
             return {
                 c.key: replace(r, scene=c.scene_name, settings=dict(c.settings)) for c, r in done
@@ -112,21 +116,25 @@ def finished_rows(path: str | os.PathLike[str], cells: Sequence[Cell]) -> dict[s
     )
 
 
-def _read(path: str | os.PathLike[str]) -> tuple[set[str] | None, list[Row]]:
-    """The names of the settings, unless the file is empty, and the rows.
+def _read(path: str | os.PathLike[str]) -> tuple[list[str], list[dict[str, str]]]:
+    """The columns, unless the file is empty, and the lines.
 
     A spreadsheet may have saved it with semicolons and decimal commas, or with empty rows.
     """
     text = Path(path).read_text("utf-8-sig")
-    if not text:
-        return None, []
     mark = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.DictReader(io.StringIO(text), delimiter=mark, strict=True)
-    if not {"scene", "error", "cell", "sdr"} <= set(columns := reader.fieldnames or ()):
-        raise ValueError("it has other columns")
-    names = [name for name in columns if name not in _header(())]
-    lines = (line for line in reader if any(line.values()))
-    return set(names), [_parse(line, names) for line in lines]
+    reader = csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True, strict=True)
+    header, *rows = [row for row in reader if "".join(row).strip()] or [[]]
+    columns = [name.strip() for name in header]
+    if text and not {"scene", "error", "cell", "sdr"} <= set(columns):
+        raise ValueError("its first line lacks one of the columns scene, sdr, error and cell")
+    if any(len(row) != len(columns) for row in rows):
+        raise ValueError("a row is cut off or too long")
+    return columns, [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def _others(columns: list[str]) -> list[str]:
+    return [name for name in columns if name not in _header(())]
 
 
 def _identity(cell: Cell) -> tuple[str, dict[str, Any], str]:
@@ -150,8 +158,6 @@ def _fields(row: Row, names: list[str]) -> list[object]:
 
 def _parse(line: dict[str, str], names: list[str]) -> Row:
     """A file from before a measure was added lacks its column."""
-    if None in line or None in line.values():
-        raise ValueError("a row is cut off or too long")
     numbers = {name: line.get(name, "").replace(",", ".") for name in figures()}
     values = {name: float(text) if text else None for name, text in numbers.items()}
     settings = {name: _setting(name, line[name]) for name in names}

@@ -223,15 +223,14 @@ class Summary:
 
     def _answer(self) -> str:
         overall, title = self.overall, self._named.title
-        base, winner, scenes = (
-            overall.baseline,
-            overall.winner,
-            counted(len(overall.scenes), "scene"),
-        )
+        base, winner = overall.baseline, overall.winner
+        scenes = counted(len(overall.scenes), "scene")
         if not base:
             why = (
                 "Every run failed." if all(r.error for r in self.rows) else "That needs references."
             )
+            if any(row.sdr is not None for row in self.rows):
+                why = "The scenes are too short for it, or the rows are older: sweep to a new file."
             return f"There is no {title} to compare. {why}" if self.rows else "Nothing has run yet."
         others = [entry for entry in overall.ranked if entry.verdict not in ("baseline", "same")]
         if not others:
