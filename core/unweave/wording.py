@@ -18,6 +18,8 @@ def words(value: Any, name: str = "") -> str:
         return "{" + ",".join(map(words, value)) + "}"
     if name.rpartition(".")[2] == "update" and isinstance(value, str):
         return RULES.get(value, value)
+    if isinstance(value, bool):
+        return "on" if value else "off"
     return f"{value:.10g}" if isinstance(value, float) else "none" if value is None else str(value)
 
 

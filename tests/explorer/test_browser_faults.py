@@ -85,6 +85,24 @@ def test_quick_clicks_do_what_one_would_think(visit, url):
     tab.says("tab", f"Runs ({runs})")
 
 
+def test_a_field_shows_what_was_typed_while_another_value_was_on_its_way(visit, url):
+    tab = visit(f"{url}?{QUICK}")
+    tab.choose("tab", "Sweep")
+    tab.control("Vary").locator("select").evaluate(
+        """(menu, field) => {
+          menu.selectedIndex = 1;
+          menu.dispatchEvent(new Event("change"));
+          for (const end = Date.now() + 1000; Date.now() < end; );  // the answer is on its way
+          field.value = "7, 8";
+          field.dispatchEvent(new Event("change"));
+        }""",
+        tab.field("values 0").element_handle(),
+    )
+    tab.button("Start the sweep").click()
+    tab.says("about sweep", "8 of 8 runs")
+    expect(tab.field("values 0")).to_have_value("7, 8")
+
+
 def test_a_zoomed_plot_shows_the_new_run_and_nothing_outside_its_frame(visit, url):
     def black(plot):
         return (abs(pixels(plot) - (0x1B, 0x24, 0x37)).sum(axis=2) < 40).sum(axis=0)

@@ -89,7 +89,7 @@ def _encode(monitor: Monitor, found: dict[bytes, Encoded], lossy: bool, track: T
     if lossy:
         usual = 16_000 if rate <= 16_000 else 44_100
         with sf.SoundFile(
-            sound, "w", usual, 1, format="MP3", compression_level=0.4, bitrate_mode="AVERAGE"
+            sound, "w", usual, 1, format="MP3", compression_level=0.75, bitrate_mode="AVERAGE"
         ) as file:
             whole = audio.resample(mono, rate, usual)
             for block in np.array_split(whole, 1 + len(whole) // 500_000):

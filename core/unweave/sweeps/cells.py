@@ -24,7 +24,7 @@ from .subjects import Count, Scenes, Subject, digest, gather
 
 Grid = Mapping[str, Iterable[Any]]
 
-_RUN_SETTINGS = {"recipe": "Preset", "seed": "Seed"}
+_RUN_SETTINGS = {"recipe": "Whole recipe", "seed": "Seed"}
 OTHERS = _RUN_SETTINGS | ROOM_SETTINGS  # than those of a method
 
 

@@ -94,6 +94,7 @@ class Form:
         self._handle = handle
         self._controls: dict[str, Control] = {}
         self._drawn: dict[str, dict[str, Any]] = {}
+        self._sent: set[str] = set()  # whose value has been changed here since it was entered
         self._drawing = False
 
     def __contains__(self, name: object) -> bool:
@@ -126,6 +127,8 @@ class Form:
         }:
             if changed.keys() & {"options", "groups"}:
                 changed["value"] = params["value"]
+            if "value" in changed and not _same(changed["value"], self.widgets[name].value):
+                self._sent.add(name)
             widget.put(**changed)
         return widget
 
@@ -133,6 +136,9 @@ class Form:
         if not self._drawing and (control := self._controls.get(name)):
             if isinstance(self._drawn[name].get("value"), str | int | float | None):
                 self._drawn[name].pop("value", None)  # so that a refused one is taken back
+                if name in self._sent:  # the two may have crossed, and left the browser with ours
+                    self._sent.remove(name)
+                    self.widgets[name].echo()
             self._handle(control, value)
 
 

@@ -32,6 +32,16 @@ class Styled(param.Parameterized):
     def put(self, **params: Any) -> None:
         self.param.update(**params)
 
+    def echo(self: Any) -> None:
+        """Send the value to the browser, although that is where it came from."""
+        name = self._property_mapping.get("value", "value")
+
+        def send() -> None:
+            for model, _ in self._models.values():
+                model.trigger(name, None, getattr(model, name))
+
+        pn.state.execute(send, schedule=True)  # which takes the document's lock
+
 
 class _Island(ListPanel):
     """Whenever a widget is redrawn, Bokeh lays out all around it again, but not beyond a `Pane`."""

@@ -67,9 +67,9 @@ class Record:
 
     @property
     def has_gaps(self) -> bool:
-        """Whether its result has sound only in the excerpt of a long recording."""
-        seconds = self.outcome.tracks.shape[1] / self.outcome.rate
-        return not self.outcome.finished and is_long(seconds, self.recipe.used("excerpt_seconds"))
+        """Whether its sources so far have sound only in the excerpt of a long recording."""
+        seconds, finished = self.take.monitor.seconds, self.result and self.result.finished
+        return not finished and is_long(seconds, self.recipe.used("excerpt_seconds"))
 
     @property
     def nbytes(self) -> int:

@@ -44,6 +44,8 @@ class LanesTab(Tab):
             yield text("about lanes", "There is no sound to show yet.", "empty grow")
             return
         about = "0 to 4 kHz, with a bar while someone speaks. Drag to loop."
+        if self.sight and self.work.shown and self.work.shown.has_gaps:
+            about = "So far only an excerpt is separated, and the rest is in Noise."
         yield text("about lanes", about, "hint grow")
         passage, span, whole = self.passage, self._span, self._whole
         for side, label in enumerate(("Loop from", "to (s)")):

@@ -18,7 +18,7 @@ from ..state.takes import Take
 from .base import Tab, View
 
 _COLUMNS = 110  # of a waveform
-_MICROPHONES = 3  # that are drawn
+_MICROPHONES = 4  # that are drawn
 _WELCOME = (
     "**The problem.** When people talk at once, every microphone records all of them together. "
     "Blind source separation gets each voice back from that mixture alone: it is not told who "

@@ -24,7 +24,11 @@ from .base import AUDIO_FILES, Tab
 _OVERLAY, _RUN, _DIFFERS, _TIME, _DELETE = "Overlay", "Run", "What differs", "Time (s)", " "
 _TABLE: dict[str, Any] = {
     "formatters": {**dict.fromkeys((_OVERLAY, _RUN, _DELETE), "html"), _DIFFERS: "textarea"},
-    "configuration": {"columns": [{"field": name, "minWidth": 100} for name in (_RUN, _DIFFERS)]},
+    "configuration": {
+        "columns": [
+            {"field": n, "minWidth": 100, "widthGrow": w} for n, w in ((_RUN, 2), (_DIFFERS, 5))
+        ]
+    },
     "tip": "Click a run to bring it back; tick it to draw it in grey.",
 }
 

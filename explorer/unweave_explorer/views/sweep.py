@@ -124,7 +124,7 @@ class SweepTab(BatchTab):
 
     def _titles(self) -> dict[str, str]:
         is_room = self.work.draft.setup.scene != "file" and self.chosen("set", "varied") == "varied"
-        return sweepable(self.work.recipe, is_room) | {"recipe": "Whole recipe"}
+        return sweepable(self.work.recipe, is_room)
 
     def _axes(self) -> list[tuple[str, str]]:
         """Each setting's name and its values as typed. One that is gone is left out."""

@@ -35,7 +35,7 @@ function room({ size, centre, microphones, talkers, audible }, pressable) {
         : {},
       svg("circle", { cx: x, cy: y, r: 8 * unit, fill: talkers[n].colour }),
       words(audible ? n + 1 : "?", x, y + 2.6 * unit, "inverse"),
-      audible && words(`Talker ${n + 1}`, x, y - 10.5 * unit),
+      audible && words(`Talker ${n + 1}`, x, y + (y > cy ? 14.5 : -10.5) * unit),
     ),
   );
   const array = svg(
@@ -45,7 +45,8 @@ function room({ size, centre, microphones, talkers, audible }, pressable) {
     microphones.map(([x, y]) =>
       svg("circle", { class: "dot", cx: cx + x * magnify, cy: cy - y * magnify, r: 1.9 * unit }),
     ),
-    words(`${microphones.length} microphones`, cx, cy + 14.5 * unit),
+    // Between talkers who stand all around there is room only for a short word.
+    words(`${microphones.length} ${bottom > cy ? "mics" : "microphones"}`, cx, cy + 14.5 * unit),
   );
   const viewBox = [left - 22 * unit, top - 18 * unit, right - left + 44 * unit, bottom - top + 36 * unit].join(" ");
   return svg("svg", { class: "room", viewBox }, paths, array, people);

@@ -45,6 +45,7 @@ export function render({ model, view }) {
   keepAttributes(model, view);
   const [words, level, problem] = [h("span"), h("i", { class: "level" }), h("p", { role: "alert" })];
   const button = h("button", { onclick: () => (stop ? stop() : start()) }, level, icon("record"), words);
+  problem.onclick = () => problem.replaceChildren();
   const send = sender(model, (percent) => show(`Sending ${percent}%`));
   /** @type {(() => void) | null} */
   let stop = null;
