@@ -153,10 +153,7 @@ class Scorer:
             return spectra @ _block_spectra(chunk)
 
         self._correlation = _lags(in_parallel(with_themselves, self._starts))  # (R, R, TAPS)
-        self._whiteners = np.zeros((len(self._audible), TAPS, TAPS))
-        for r, whitener in enumerate(self._whiteners):
-            factor, kept = _factorise(toeplitz(self._correlation[r, r]))
-            whitener[kept, : len(kept)] = lapack.dtrtri(factor, lower=True)[0].T
+        self._factors = [_factorise(toeplitz(own)) for own in self._correlation.diagonal().T]
 
     def sdr(
         self, estimates: ArrayLike | Stack, quick: bool = False
@@ -223,16 +220,15 @@ class Scorer:
 
     def _shares(self, correlation: np.ndarray) -> np.ndarray:
         """The share of each estimate's energy that each reference explains: (R, N)."""
-        return np.square(correlation @ self._whiteners).sum(axis=-1)
+        shares = [_explained(*pair) for pair in zip(self._factors, correlation, strict=True)]
+        return np.reshape(shares, correlation.shape[:2])
 
     def _joint_share(self, correlation: np.ndarray) -> np.ndarray:
         """The share of each estimate's energy that all references together explain: (N,)."""
         if not len(self._audible):
             return np.zeros(correlation.shape[1])
-        factor, kept = _joint_factor(self._correlation.tobytes(), len(self._audible))
-        stacked = np.concatenate(correlation, axis=1).T
-        whitened = solve_triangular(factor, stacked[kept], lower=True, check_finite=False)
-        return np.square(whitened).sum(axis=0)
+        joint = _joint_factor(self._correlation.tobytes(), len(self._audible))
+        return _explained(joint, np.concatenate(correlation, axis=1))
 
     def _pair(self, correlation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each estimate's target share and reference index under the best assignment."""
@@ -299,9 +295,16 @@ def _joint_factor(correlations: bytes, count: int) -> tuple[np.ndarray, np.ndarr
 
 
 def _factorise(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Pivoted Cholesky factor of a Gram matrix, and the independent rows that it covers."""
+    """Pivoted Cholesky factor of a Gram matrix as a lower triangle, and the rows that it covers."""
     factor, pivots, rank, _ = lapack.dpstrf(gram.T, lower=True, overwrite_a=True)
-    return np.tril(factor[:rank, :rank]), pivots[:rank] - 1
+    return np.asfortranarray(factor[:rank, :rank]), pivots[:rank] - 1
+
+
+def _explained(factorised: tuple[np.ndarray, np.ndarray], correlation: np.ndarray) -> np.ndarray:
+    """The energy of each estimate's projection onto some signals, from its row of correlations."""
+    factor, kept = factorised
+    whitened = solve_triangular(factor, correlation.T[kept], lower=True, check_finite=False)
+    return np.square(whitened).sum(axis=0)
 
 
 def _decibels(wanted: np.ndarray, unwanted: np.ndarray) -> np.ndarray:

@@ -18,7 +18,8 @@ DEMO = Room.around(talkers=3, microphones=2)
 DEMOS = {
     "three": Demo("Three talkers, two microphones", DEMO.replace(rate=16_000, seconds=5)),
     "four": Demo(
-        "Four talkers, four microphones", Room.around(4, 4, rate=16_000, seconds=5, rt60=0.25)
+        "Four talkers, four microphones",
+        Room.around(4, 4, rate=16_000, seconds=5, rt60=0.25).change(rotation=15),
     ),
     "noisy": Demo(
         "A noisy room",
