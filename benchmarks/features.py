@@ -37,14 +37,13 @@ def library(room, folder):
     yield "A sweep of fast, per cell", seconds(sweep) / 2
 
 
-def command_line(folder):
+def command_line(folder, repeats):
     """The whole process, and then what each option adds to it; last, other whole commands."""
 
     def whole(*arguments):
         command = [sys.executable, "-m", "unweave", *arguments, "--overwrite"]
-        return seconds(
-            partial(subprocess.run, command, cwd=folder, capture_output=True, check=True)
-        )
+        call = partial(subprocess.run, command, cwd=folder, capture_output=True, check=True)
+        return seconds(call, repeats=repeats)
 
     run = partial(whole, "separate", "0.wav", "--sources", "3", "--out", "out")
     references = ("--reference", "1.wav", "2.wav", "3.wav")
@@ -67,7 +66,7 @@ def main():
         with tempfile.TemporaryDirectory() as name:
             room = Room.around(3, 2, rt60=0.35, rate=rate, seconds=duration, snr_db=40)
             columns[f"Library, {size}"] = dict(library(room, Path(name)))
-            columns[f"Command, {size}"] = dict(command_line(Path(name)))
+            columns[f"Command, {size}"] = dict(command_line(Path(name), 3 if duration < 60 else 1))
     print_header("Seconds", *columns)
     for feature in dict.fromkeys(name for column in columns.values() for name in column):
         print_row(feature, *(f"{c[feature]:.2f}" if feature in c else "" for c in columns.values()))
