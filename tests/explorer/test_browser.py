@@ -234,7 +234,7 @@ def test_bad_settings_are_explained_beside_their_controls_and_the_result_stays(v
 
 def test_panel_serve_shows_the_same_app(visit):
     with serving(PANEL_SERVE) as url:
-        tab = visit(url + "app")
+        tab = visit(url + "app?preset=fast")
         tab.run(1)
         assert tab.curve(J) and tab.curve(LIKELIHOOD) and tab.curve(SDR)[-1] > 5
         tab.choose("tab", "Model")

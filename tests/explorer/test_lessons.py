@@ -35,7 +35,8 @@ def setup_of(number, trial):
 def run(number, trial):
     setup, scene = setup_of(number, trial), scene_of(number, trial)
     options = {"seed": setup.seed, "references": scene.references, "cache": STAGES}
-    return unweave.separate(scene.mixture, scene.rate, setup.sources, setup.method, **options)
+    given = scene.mixture, scene.rate, setup.sources, setup.method
+    return unweave.run(*given, sdr_curves=False, **options).result()
 
 
 def sdr(result):

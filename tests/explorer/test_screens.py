@@ -81,6 +81,6 @@ def test_keys_run_choose_and_play_and_every_control_has_a_name(visit, url):
     tab.button("Advanced").click()
     for name in TABS:
         tab.choose("tab", name)
-        tab.page.wait_for_timeout(500)
+        tab.page.wait_for_timeout(300)
         tree = tab.page.locator("body").aria_snapshot()
         assert not re.findall(r"- (?:button|textbox|combobox|slider|checkbox)(?! \")\b.*", tree)
