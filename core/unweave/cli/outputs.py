@@ -80,6 +80,10 @@ class Outputs:
     def write_texts(self, texts: Mapping[Path, str]) -> None:
         self.write({path: methodcaller("write", text.encode()) for path, text in texts.items()})
 
+    def placed(self, make: Callable[[], Mapping[str, str]]) -> dict[Path, str]:
+        """Named texts by their paths in the folder. Without a folder they are not made."""
+        return {self.folder / name: text for name, text in make().items()} if self.folder else {}
+
     def _tracks(self) -> list[Path]:
         """The folder's tracks. Any that stayed would pass for a part of the new result."""
         found = self.folder.glob("*") if self.folder else ()

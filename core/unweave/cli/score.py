@@ -46,6 +46,5 @@ def main(options: Namespace) -> int:
     for notice in (*result.notices, *["For SDRi, give --mixture."] * (mixture is None)):
         printing.tell(notice)
     if options.paper:
-        made = paper.run_files(result, table)
-        outputs.write_texts({options.paper / name: text for name, text in made.items()})
+        outputs.write_texts(outputs.placed(lambda: paper.run_files(result, table)))
     return 0

@@ -64,8 +64,7 @@ def _tell_scores(
     if table:
         print(table)
     if options.paper:
-        made = paper.run_files(result, table)
-        papers.write_texts({options.paper / name: text for name, text in made.items()})
+        papers.write_texts(papers.placed(lambda: paper.run_files(result, table)))
 
 
 def _start(options: Namespace, given: Input) -> unweave.Run:

@@ -30,11 +30,7 @@ def main(options: Namespace) -> int:
         rows = run_cells(cells, options.out, executor, not options.quiet, printing.tell_compiling)
     summary = rows.summary(*asked)
     print(summary)
-    texts = (
-        {options.paper / name: text for name, text in summary.files().items()}
-        if options.paper
-        else {}
-    )
+    texts = outputs.placed(summary.files)
     if options.best and summary.winner:
         texts[options.best] = summary.winner.to_json()
     elif options.best:

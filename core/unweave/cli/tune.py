@@ -37,12 +37,7 @@ def main(options: Namespace) -> int:
     print(tuning)
     if study.baseline_is_slow and not tuning.best:
         return 1
-    texts = (
-        {options.paper / name: text for name, text in tuning.files().items()}
-        if options.paper
-        else {}
-    )
-    outputs.write_texts(texts | {out: tuning.recipe.to_json()})
+    outputs.write_texts(outputs.placed(tuning.files) | {out: tuning.recipe.to_json()})
     more = "more trials" + " and --overwrite" * bool(options.paper)
     printing.tell(f"Wrote the recipe to '{out}'. The same command with {more} goes on.")
     return 0

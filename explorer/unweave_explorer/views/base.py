@@ -14,6 +14,7 @@ from ..components.custom import Upload
 from ..components.fields import plain_words
 from ..components.form import Control, Form, button, text
 from ..components.widgets import Box
+from ..lessons import Lesson
 from ..page import Page
 from ..palette import Look
 from ..state.editor import Deed
@@ -103,8 +104,11 @@ class View:
 
     def open_lesson(self, index: int) -> None:
         if index >= 0:
-            self.page.play = "never"
-            self.work.edit(*self.work.opening(self.page.lessons[index]))
+            self.open_step(self.page.lessons[index], 0)
+
+    def open_step(self, lesson: Lesson, index: int) -> None:
+        self.page.play = "never"
+        self.work.edit(*self.work.opening(lesson, index))
 
     def upload(
         self,

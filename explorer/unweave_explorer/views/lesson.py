@@ -85,7 +85,7 @@ class LessonCard(View):
         lesson, step, answered = course.lesson, course.step, self._answered(course)
         yield text("break", "", "line break")
         if course.number:
-            yield button("back", "Back", partial(self._go, lesson, course.number - 1))
+            yield button("back", "Back", partial(self.open_step, lesson, course.number - 1))
         if not answered and (course.guess or (step.answer and not step.choices)):
             yield button("reveal", "Answer", partial(self._note, revealed=True))
         style = "push" + " primary" * (answered or not (step.choices or step.answer))
@@ -95,7 +95,9 @@ class LessonCard(View):
             else len(self.page.lessons)
         )
         if course.number + 1 < len(lesson.steps):
-            yield button("next", "Next", partial(self._go, lesson, course.number + 1), style=style)
+            yield button(
+                "next", "Next", partial(self.open_step, lesson, course.number + 1), style=style
+            )
         elif following < len(self.page.lessons):
             yield button("next", "Next lesson", partial(self.open_lesson, following), style=style)
 
@@ -122,10 +124,6 @@ class LessonCard(View):
         if course := self.work.course:
             self._note(tried=course.tried | {label})
         self.hear(pick, version)
-
-    def _go(self, lesson: Lesson, index: int) -> None:
-        self.page.play = "never"
-        self.work.edit(*self.work.opening(lesson, index))
 
 
 def _said(lesson: Lesson, name: str, lead: str, words: str, style: str = "") -> Iterator[Control]:
